@@ -4,11 +4,11 @@
 
 #include <atomic>
 #include <csignal>
-#include <cstring>
 
 #include "transport/channel.hpp"
-#include "transport/launch.hpp"
 #include "transport/lines.hpp"
+#include "transport/linux/launch.hpp"
+#include "transport/linux/system.hpp"
 #include "transport/wakeup.hpp"
 
 namespace mcpgate::transport {
@@ -29,9 +29,8 @@ std::atomic<std::size_t> living_groups = 0;
 
 std::string describe_exit(int status) {
   if (!WIFSIGNALED(status)) return "exited with status " + std::to_string(WEXITSTATUS(status));
-  const char* name = ::sigabbrev_np(WTERMSIG(status));
-  return "was killed by signal " + std::to_string(WTERMSIG(status)) +
-         (name != nullptr ? std::string(" (SIG") + name + ")" : "");
+  const std::string name = signal_name(WTERMSIG(status));
+  return "was killed by signal " + std::to_string(WTERMSIG(status)) + (name.empty() ? "" : " (" + name + ")");
 }
 
 class InputPipe final : public Channel {

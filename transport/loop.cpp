@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <atomic>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
@@ -9,8 +10,6 @@
 #include <csignal>
 #include <mutex>
 #include <thread>
-
-#include "transport/timer_queue.hpp"
 
 namespace mcpgate::transport {
 namespace {
@@ -21,8 +20,8 @@ thread_local Loop* running_loop = nullptr;
 
 // Callbacks that keep posting more must not starve the sockets.
 constexpr int rounds_per_turn = 32;
-// Bounds how long output waits behind other connections' input.
-constexpr int events_per_turn = 64;
+// Bounds how long output waits behind other connections' input. Two in three events are cancelled timers.
+constexpr int events_per_turn = 192;
 constexpr Duration longest_delay = std::chrono::years(100);
 
 struct Context : asio::io_context {
@@ -52,9 +51,6 @@ void run_logging_failure(Callback callback) {
 struct Loop::State {
   std::size_t index = 0;
   Context context;
-  TimerQueue timers;
-  asio::steady_timer alarm{context};
-  Clock::time_point alarm_due = Clock::time_point::max();
   std::vector<Callback> ready;
   std::vector<Callback> end_of_turn;
   std::vector<Callback> running;
@@ -104,24 +100,13 @@ struct Loop::State {
     for (int round = 0; round < rounds_per_turn && !ready.empty(); ++round) run_all(ready);
   }
 
-  // It is only ever moved forward, so starting and cancelling a timeout makes no system call.
-  void set_alarm() {
-    if (timers.next_look() >= alarm_due) return;
-    alarm.expires_at(alarm_due = timers.next_look());
-    alarm.async_wait([this](const boost::system::error_code& cancelled) {
-      if (!cancelled) alarm_due = Clock::time_point::max();
-    });
-  }
-
   // All input first and all output last: a peer that gets several writes in a row is woken only once.
   void take_turn() {
-    set_alarm();
     bool idle = ready.empty() && end_of_turn.empty() && !has_mail;
     for (int events = 0; events < events_per_turn; ++events) {
       if ((std::exchange(idle, false) ? context.run_one() : context.poll_one()) == 0) break;
       run_posted();
     }
-    timers.run_due();
     run_posted();
     run_all(end_of_turn);
   }
@@ -145,7 +130,6 @@ Loop::~Loop() {
   state_->collect_mail();
   state_->ready.clear();
   state_->end_of_turn.clear();
-  state_->timers.clear();
   state_->context.shutdown();
 }
 
@@ -212,22 +196,37 @@ void Loops::stop() {
   state_->threads.clear();
 }
 
+struct Timer::State {
+  explicit State(Loop& owner) : loop(owner), timer(owner.context()) {}
+
+  Loop::Handle loop;  // keeps the context's memory for as long as the timer refers to it
+  asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, asio::io_context::executor_type> timer;
+  // Asio's wait owns it, so the loop's end drops it. Asio cannot call back a wait that is due, but this can be emptied.
+  std::weak_ptr<Callback> callback;
+};
+
 Timer::Timer() = default;
-Timer::~Timer() = default;
+Timer::~Timer() { cancel(); }
 
 void Timer::start(Duration delay, Callback callback) {
-  if (!state_) state_ = std::make_unique<State>();
-  state_->unlink();
-  state_->due = Clock::now() + std::clamp(delay, Duration(1), longest_delay);
-  Loop::current().state_->timers.add(*state_);
-  state_->callback.swap(callback);
+  // Dropped last, since it may own this timer.
+  const Callback replaced = take_callback();
+  if (!state_ || !state_->loop.is_current()) state_ = std::make_unique<State>(Loop::current());
+  auto pending = std::make_shared<Callback>(std::move(callback));
+  state_->callback = pending;
+  state_->timer.expires_after(std::clamp(delay, Duration(1), longest_delay));
+  state_->timer.async_wait([pending = std::move(pending)](const boost::system::error_code&) {
+    if (*pending) run_logging_failure(std::exchange(*pending, nullptr));
+  });
 }
 
 void Timer::cancel() {
-  if (!state_) return;
-  state_->unlink();
-  // Last, since the callback may own this timer.
-  const Callback dropped = std::exchange(state_->callback, nullptr);
+  if (const Callback dropped = take_callback()) state_->timer.cancel();
+}
+
+Callback Timer::take_callback() {
+  const std::shared_ptr<Callback> pending = state_ ? std::exchange(state_->callback, {}).lock() : nullptr;
+  return pending ? std::exchange(*pending, nullptr) : nullptr;
 }
 
 }  // namespace mcpgate::transport

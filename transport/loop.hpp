@@ -71,7 +71,6 @@ class Loop {
   boost::asio::io_context& context();
 
  private:
-  friend class Timer;
   std::shared_ptr<State> state_;
 };
 
@@ -103,7 +102,8 @@ class Timer {
   void cancel();
 
  private:
-  friend class TimerQueue;
+  Callback take_callback();
+
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -4,28 +4,11 @@
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netdb.h>
-#include <netinet/tcp.h>
 
 #include <array>
 #include <cstring>
 
 namespace mcpgate::transport {
-namespace {
-
-struct SocketOption {
-  int level;
-  int name;
-  int value;
-};
-
-// A peer that vanished is noticed after two minutes.
-constexpr std::array<SocketOption, 5> tcp_options{{{IPPROTO_TCP, TCP_NODELAY, 1},
-                                                   {SOL_SOCKET, SO_KEEPALIVE, 1},
-                                                   {IPPROTO_TCP, TCP_KEEPIDLE, 60},
-                                                   {IPPROTO_TCP, TCP_KEEPINTVL, 15},
-                                                   {IPPROTO_TCP, TCP_KEEPCNT, 4}}};
-
-}  // namespace
 
 std::string SocketAddress::host() const {
   std::array<char, NI_MAXHOST> text{};
@@ -73,13 +56,6 @@ std::string parse_ip_address(const std::string& text) {
   const bool is_v6 = text.contains(':');
   std::string bytes(is_v6 ? 16 : 4, '\0');
   return ::inet_pton(is_v6 ? AF_INET6 : AF_INET, text.c_str(), bytes.data()) == 1 ? bytes : "";
-}
-
-UniqueFd open_tcp_socket(int family) {
-  UniqueFd socket(::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  if (!socket) return socket;
-  for (const auto& [level, name, value] : tcp_options) ::setsockopt(socket.get(), level, name, &value, sizeof(value));
-  return socket;
 }
 
 }  // namespace mcpgate::transport

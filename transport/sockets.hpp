@@ -31,7 +31,5 @@ Addresses look_up(const std::string& host, std::uint16_t port);
 std::string own_address();
 // The 4 or 16 bytes of an IP address; empty for any other text.
 std::string parse_ip_address(const std::string& text);
-// Non-blocking, with keep-alive probes and without Nagle's delay. Accepted sockets inherit the last two.
-UniqueFd open_tcp_socket(int family);
 
 }  // namespace mcpgate::transport

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <coroutine>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -40,18 +41,20 @@ class Wakeup {
 // Lets the owner of an operation end it early. The operation sets the handler while it waits, and clears it.
 class Cancellation {
  public:
-  [[nodiscard]] bool requested() const { return requested_; }
-  void set_handler(Callback handler) { handler_ = std::move(handler); }
-  void clear_handler() { handler_ = nullptr; }
+  Cancellation();
+  Cancellation(Cancellation&& other) noexcept;
+  Cancellation& operator=(Cancellation&& other) noexcept;
+  ~Cancellation();
 
-  void request() {
-    requested_ = true;
-    if (Callback handler = std::exchange(handler_, nullptr)) handler();
-  }
+  [[nodiscard]] bool requested() const { return requested_; }
+  void set_handler(Callback handler);
+  void clear_handler();
+  void request();
 
  private:
+  struct Signal;
+  std::unique_ptr<Signal> signal_;  // made for the first handler
   bool requested_ = false;
-  Callback handler_;
 };
 
 }  // namespace mcpgate::transport

@@ -5,6 +5,8 @@
 
 #include <system_error>
 
+#include "transport/linux/system.hpp"
+
 namespace mcpgate::audit {
 
 DraftFile::DraftFile(const std::filesystem::path& target)
@@ -27,7 +29,7 @@ void DraftFile::write(std::string_view bytes) {
     bytes.remove_prefix(static_cast<std::size_t>(written));
   }
   // One large sync at the end would hold up the store's own.
-  ::sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+  transport::start_writing_out(file_.get());
 }
 
 void DraftFile::publish() {

@@ -14,6 +14,7 @@
 #include "proxy/cli/hook_tools.hpp"
 #include "proxy/cli/text.hpp"
 #include "proxy/config/files.hpp"
+#include "transport/linux/system.hpp"
 
 namespace mcpgate::cli {
 namespace {
@@ -184,7 +185,7 @@ void print_hook_settings(const HookOptions& options) {
   json::Object hooks;
   for (const HookEvent& event : hook_events) {
     json::Object hook;
-    hook.string("type", "command").string("command", std::filesystem::read_symlink("/proc/self/exe").string());
+    hook.string("type", "command").string("command", transport::own_program().string());
     hook.raw("args", hook_arguments(options));
     hook.number("timeout", options.wait_seconds + (most_requests * options.timeout_seconds));
     if (event.guards) hook.string("onFailure", "block");

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 
 #include "proxy/config/files.hpp"
+#include "transport/linux/system.hpp"
 
 namespace mcpgate::cli {
 namespace {
@@ -23,11 +23,8 @@ bool is_wrapped(std::string_view prompt) {
 
 // Claude Code marks the environment of all that it starts, hooks too, so only its own says who started it.
 bool started_by_another_session() {
-  std::ifstream variables("/proc/" + config::environment("CLAUDE_PID").value_or("0") + "/environ");
-  for (std::string variable; std::getline(variables, variable, '\0');) {
-    if (variable.starts_with("CLAUDE_CODE_CHILD_SESSION=")) return true;
-  }
-  return false;
+  return transport::was_started_with_variable(config::environment("CLAUDE_PID").value_or("0"),
+                                              "CLAUDE_CODE_CHILD_SESSION");
 }
 
 }  // namespace

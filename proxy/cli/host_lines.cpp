@@ -1,7 +1,6 @@
 #include "proxy/cli/host_lines.hpp"
 
 #include <poll.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include <array>
@@ -10,15 +9,11 @@
 namespace mcpgate::cli {
 
 HostInput::HostInput(transport::Loop& loop, std::function<void(Line)> on_line, std::function<void()> on_end)
-    : on_line_(std::move(on_line)),
-      on_end_(std::move(on_end)),
-      stop_signal_(::eventfd(0, EFD_CLOEXEC)),
-      thread_([this, &loop] { read(loop); }) {}
+    : on_line_(std::move(on_line)), on_end_(std::move(on_end)), thread_([this, &loop] { read(loop); }) {}
 
 HostInput::~HostInput() {
-  ::eventfd_write(stop_signal_, 1);
+  stop_.raise();
   thread_.join();
-  ::close(stop_signal_);
 }
 
 void HostInput::read(transport::Loop& loop) {
@@ -35,7 +30,7 @@ void HostInput::read(transport::Loop& loop) {
   while (true) {
     const bool paused = alive.used() > longest_host_line;
     std::array<pollfd, 2> watched{
-        {{.fd = stop_signal_, .events = POLLIN}, {.fd = paused ? -1 : STDIN_FILENO, .events = POLLIN}}};
+        {{.fd = stop_.fd(), .events = POLLIN}, {.fd = paused ? -1 : STDIN_FILENO, .events = POLLIN}}};
     if (::poll(watched.data(), watched.size(), paused ? pause_ms : -1) <= 0) continue;
     if (watched[0].revents != 0) return;
     const ssize_t size = ::read(STDIN_FILENO, buffer.data(), buffer.size());

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "transport/lines.hpp"
+#include "transport/linux/system.hpp"
 #include "transport/loop.hpp"
 
 // This process's standard input and output, as the lines of the stdio transport.
@@ -28,7 +29,7 @@ class HostInput {
 
   std::function<void(Line)> on_line_;
   std::function<void()> on_end_;
-  int stop_signal_;
+  transport::StopFlag stop_;
   std::thread thread_;
 };
 

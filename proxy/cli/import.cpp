@@ -8,13 +8,14 @@
 #include "proxy/cli/import_servers.hpp"
 #include "proxy/cli/text.hpp"
 #include "proxy/config/tools_reader.hpp"
+#include "transport/linux/system.hpp"
 
 namespace mcpgate::cli {
 namespace {
 
 // Each server keeps its name in the host, and so its tools keep theirs.
 std::string host_entries(const Imported& imported) {
-  const std::string program = json::quote(std::filesystem::read_symlink("/proc/self/exe").string());
+  const std::string program = json::quote(transport::own_program().string());
   std::vector<std::string> entries;
   entries.reserve(imported.servers.size());
   for (const std::string& server : imported.servers) {

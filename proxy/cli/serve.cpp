@@ -1,4 +1,3 @@
-#include <malloc.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
@@ -9,6 +8,7 @@
 #include "proxy/cli/config_options.hpp"
 #include "proxy/config/data_folder.hpp"
 #include "proxy/service.hpp"
+#include "transport/linux/system.hpp"
 #include "transport/loop.hpp"
 
 namespace mcpgate::cli {
@@ -22,11 +22,7 @@ void prepare_process() {
   setrlimit(RLIMIT_NOFILE, &descriptors);
   // A file size limit should fail a write, as a full disk does, and not end the process.
   std::signal(SIGXFSZ, SIG_IGN);
-  // By default glibc hands each large message's memory back, and then pays to fault it in again.
-  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread exists yet
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 8 << 20);
-  // NOLINTEND(concurrency-mt-unsafe)
+  transport::keep_freed_memory();
 }
 
 // The key stays in its file: standard output often ends up in a log.

@@ -1,12 +1,8 @@
 #include "proxy/export/entry.hpp"
 
-#include <unistd.h>
-
-#include <array>
-#include <climits>
-
 #include "mcp/characters.hpp"
 #include "mcp/json/writer.hpp"
+#include "transport/linux/system.hpp"
 
 namespace mcpgate::exports {
 
@@ -71,9 +67,7 @@ std::string wrap_rejection(const Entry& entry, const Envelope& envelope) {
 
 const std::string& host_name() {
   static const std::string name = [] {
-    std::array<char, HOST_NAME_MAX + 1> buffer{};
-    ::gethostname(buffer.data(), HOST_NAME_MAX);
-    std::string text = buffer.data();
+    std::string text = transport::machine_name();
     std::erase_if(text, [](char c) { return c <= ' ' || c > '~'; });
     return text.empty() ? "-" : text;
   }();

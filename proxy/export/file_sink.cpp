@@ -8,6 +8,7 @@
 
 #include "proxy/export/sinks.hpp"
 #include "transport/descriptor.hpp"
+#include "transport/linux/system.hpp"
 
 namespace mcpgate::exports {
 namespace {
@@ -92,7 +93,7 @@ class FileSink final : public Destination {
       checked(::fsync(names.get()));
     }
     append_to_file(file.get(), text);
-    checked(::fdatasync(file.get()));
+    checked(transport::sync_data(file.get()));
     if (count == 0) rotate();
     return count;
   }

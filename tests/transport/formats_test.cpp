@@ -166,7 +166,7 @@ TEST(Crypto, EncodingsRoundTripAndRefuseOtherSpellings) {
 }
 
 TEST(Url, AHostThatBeginsLikeAnAddressIsAName) {
-  const Origin origin = route_to("https://user@192.0.2.1.nip.example:8443/mcp").value().server;
+  const HttpUrl origin = route_to("https://user@192.0.2.1.nip.example:8443/mcp").value().server;
   EXPECT_EQ(origin.host, "192.0.2.1.nip.example");
   EXPECT_EQ(origin.host_header, "192.0.2.1.nip.example:8443");
   EXPECT_EQ(origin.target, "/mcp");

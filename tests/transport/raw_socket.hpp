@@ -8,6 +8,7 @@
 #include <array>
 #include <thread>
 
+#include "transport/linux/tcp.hpp"
 #include "transport/sockets.hpp"
 
 namespace mcpgate::transport {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "transport/linux/tcp.hpp"
+
 namespace mcpgate::transport {
 namespace {
 

@@ -21,12 +21,12 @@ bool is_one_word(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, [](char c) { return c > ' ' && c < 0x7f; });
 }
 
-void append_proxy_authorization(std::string& head, const Origin& proxy) {
+void append_proxy_authorization(std::string& head, const HttpUrl& proxy) {
   if (!proxy.basic_authorization.empty()) head += "Proxy-Authorization: " + proxy.basic_authorization + "\r\n";
 }
 
 std::expected<std::string, std::string> request_head(const Route& route, const ClientRequest& request) {
-  const Origin& server = route.server;
+  const HttpUrl& server = route.server;
   const std::string_view target = request.target.empty() ? server.target : request.target;
   if (!is_one_word(request.method) || !is_one_word(target) || !target.starts_with('/')) {
     return std::unexpected("the request's method or path is not valid");
@@ -75,14 +75,14 @@ Task<std::expected<UniqueFd, std::string>> open_tunnel(UniqueFd socket, const Ro
   co_return tunnel;
 }
 
-class Client final : public HttpClient, public std::enable_shared_from_this<Client> {
+class PooledHttpClient final : public HttpClient, public std::enable_shared_from_this<PooledHttpClient> {
  public:
-  Client(Route route, ClientTls tls, const ByteBudget* budget, AddressFilter filter)
+  PooledHttpClient(Route route, ClientTls tls, const ByteBudget* budget, AddressFilter filter)
       : route_(std::move(route)), tls_options_(std::move(tls)), filter_(route_.proxy ? nullptr : std::move(filter)) {
     if (budget != nullptr) budget_ = *budget;
   }
 
-  ~Client() override {
+  ~PooledHttpClient() override {
     for (const auto& lane : lanes_) lane->loop.post([pool = lane->pool] { pool->close(); });
   }
 
@@ -123,7 +123,7 @@ class Client final : public HttpClient, public std::enable_shared_from_this<Clie
     for (const auto& lane : lanes_) {
       if (lane->loop.is_current()) return *lane;
     }
-    const Origin& first_hop = route_.proxy ? *route_.proxy : route_.server;
+    const HttpUrl& first_hop = route_.proxy ? *route_.proxy : route_.server;
     return *lanes_.emplace_back(
         std::make_unique<Lane>(Loop::Handle(Loop::current()), std::make_shared<ConnectionPool>(),
                                std::make_shared<Dialer>(first_hop.host, first_hop.port, filter_)));
@@ -177,7 +177,7 @@ std::expected<std::shared_ptr<HttpClient>, std::string> HttpClient::create(std::
                                                                            ByteBudget* budget, AddressFilter filter) {
   auto route = route_to(url, tls.shared_key.empty());
   if (!route) return std::unexpected(std::move(route.error()));
-  return std::make_shared<Client>(*std::move(route), tls, budget, std::move(filter));
+  return std::make_shared<PooledHttpClient>(*std::move(route), tls, budget, std::move(filter));
 }
 
 }  // namespace mcpgate::transport

@@ -19,21 +19,21 @@ namespace urls = boost::urls;
 
 constexpr std::string_view this_machine = "localhost,127.0.0.0/8,::1,0.0.0.0,::";
 
-std::optional<Origin> parse_origin(std::string_view text) {
+std::optional<HttpUrl> parse_http_url(std::string_view text) {
   const std::string whole = with_whole_host(text);
   const auto url = urls::parse_uri(whole);
   if (!url || (url->scheme_id() != urls::scheme::http && url->scheme_id() != urls::scheme::https)) return std::nullopt;
-  Origin origin{.secure = url->scheme_id() == urls::scheme::https, .host = url->host_address()};
-  origin.port = port_number(url->port(), origin.secure);
-  if (origin.host.empty() || origin.host.contains('\0') || origin.port == 0) return std::nullopt;
-  const std::string host = url->host_type() == urls::host_type::name ? urls::encode(origin.host, urls::unreserved_chars)
+  HttpUrl parts{.secure = url->scheme_id() == urls::scheme::https, .host = url->host_address()};
+  parts.port = port_number(url->port(), parts.secure);
+  if (parts.host.empty() || parts.host.contains('\0') || parts.port == 0) return std::nullopt;
+  const std::string host = url->host_type() == urls::host_type::name ? urls::encode(parts.host, urls::unreserved_chars)
                                                                      : std::string(url->encoded_host());
-  origin.host_and_port = host + ":" + std::to_string(origin.port);
-  origin.host_header = origin.port == port_number("", origin.secure) ? host : origin.host_and_port;
-  origin.target = url->encoded_path().empty() ? "/" : std::string(url->encoded_path());
-  if (url->has_query()) origin.target += "?" + std::string(url->encoded_query());
-  if (url->has_userinfo()) origin.basic_authorization = "Basic " + to_base64(url->user() + ":" + url->password());
-  return origin;
+  parts.host_and_port = host + ":" + std::to_string(parts.port);
+  parts.host_header = parts.port == port_number("", parts.secure) ? host : parts.host_and_port;
+  parts.target = url->encoded_path().empty() ? "/" : std::string(url->encoded_path());
+  if (url->has_query()) parts.target += "?" + std::string(url->encoded_query());
+  if (url->has_userinfo()) parts.basic_authorization = "Basic " + to_base64(url->user() + ":" + url->password());
+  return parts;
 }
 
 // As in curl, the lower-case spelling wins.
@@ -84,14 +84,14 @@ bool bypasses_proxy(const std::string& host, std::string_view no_proxy) {
 }
 
 std::expected<Route, std::string> route_to(std::string_view url, bool may_use_proxy) {
-  auto server = parse_origin(url);
+  auto server = parse_http_url(url);
   if (!server) return std::unexpected("the URL is not a valid http or https URL");
   Route route{.server = *std::move(server)};
   const char* const name = route.server.secure ? "HTTPS_PROXY" : "HTTP_PROXY";
   const std::string proxy = variable(route.server.secure ? "https_proxy" : "http_proxy", name);
   if (!may_use_proxy || proxy.empty() || bypasses_proxy(route.server.host, variable("no_proxy", "NO_PROXY")))
     return route;
-  route.proxy = parse_origin(proxy.contains("://") ? proxy : "http://" + proxy);
+  route.proxy = parse_http_url(proxy.contains("://") ? proxy : "http://" + proxy);
   if (!route.proxy || route.proxy->secure) return std::unexpected(std::string(name) + " must be an http:// URL");
   return route;
 }

@@ -8,7 +8,7 @@
 namespace mcpgate::transport {
 
 // An http or https URL, taken apart.
-struct Origin {
+struct HttpUrl {
   bool secure = false;
   std::string host;  // an IPv6 address has no brackets here
   std::uint16_t port = 0;
@@ -19,8 +19,8 @@ struct Origin {
 };
 
 struct Route {
-  Origin server;
-  std::optional<Origin> proxy;
+  HttpUrl server;
+  std::optional<HttpUrl> proxy;
 };
 
 // Reads the proxy variables of the environment. The error never repeats a URL.

@@ -1,11 +1,8 @@
 #include "transport/tls_sender.hpp"
 
-#include <linux/sockios.h>
-#include <poll.h>
-#include <sys/ioctl.h>
-
 #include "transport/channel.hpp"
 #include "transport/client/dialer.hpp"
+#include "transport/linux/tcp.hpp"
 
 namespace mcpgate::transport {
 namespace {
@@ -36,11 +33,7 @@ class OneWayStream final : public Channel {
  private:
   void on_input() override { input() = {}; }
 
-  [[nodiscard]] std::size_t unacknowledged() const {
-    int in_kernel = 0;
-    ::ioctl(fd_, SIOCOUTQ, &in_kernel);
-    return backlog() + static_cast<std::size_t>(in_kernel);
-  }
+  [[nodiscard]] std::size_t unacknowledged() const { return backlog() + unacknowledged_bytes(fd_); }
 
   // Until all is acknowledged and, once we have closed, the peer has too.
   Task<std::string> settle(Cancellation& cancellation) {
@@ -49,12 +42,10 @@ class OneWayStream final : public Channel {
       co_await sleep_for(acknowledgement_poll);
       if (cancellation.requested()) co_return "cancelled";
       read_now();
-      pollfd state{fd_, POLLRDHUP};
-      ::poll(&state, 1, 0);
-      const bool peer_closed = (state.revents & POLLRDHUP) != 0;
+      const PeerState peer = peer_state(fd_);
       if (!error().empty()) co_return error();
-      if ((state.revents & POLLERR) != 0) co_return "the connection was reset";
-      if (output_failed() || (!ended_ && (input_ended() || peer_closed))) co_return "the connection closed early";
+      if (peer.reset) co_return "the connection was reset";
+      if (output_failed() || (!ended_ && (input_ended() || peer.closed))) co_return "the connection closed early";
       if (const std::size_t now_left = unacknowledged(); std::exchange(left, now_left) != now_left)
         progressed = Clock::now();
       if (left == 0 && (!ended_ || input_ended())) co_return "";

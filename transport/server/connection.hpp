@@ -38,7 +38,7 @@ class ServerConnection final : public Channel {
   enum class Phase : std::uint8_t { idle, reading_head, serving, replied, lingering };
   enum class Framing : std::uint8_t { plain, chunked, no_body };
 
-  struct Request {
+  struct RequestHandling {
     bool awaits_continue = false;
     bool close_after = false;
     bool body_broken = false;
@@ -68,7 +68,7 @@ class ServerConnection final : public Channel {
   std::shared_ptr<void> ticket_;
   std::unique_ptr<HttpParser> parser_ = HttpParser::for_requests();
   Phase phase_ = Phase::idle;
-  Request request_;
+  RequestHandling request_;
   std::shared_ptr<ExchangeState> exchange_;
   std::coroutine_handle<> body_reader_;
   std::vector<std::shared_ptr<void>> drain_tokens_;

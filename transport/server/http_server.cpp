@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "transport/linux/tcp.hpp"
 #include "transport/server/connection.hpp"
 #include "transport/sockets.hpp"
 
@@ -65,7 +66,7 @@ struct HttpServer::State : std::enable_shared_from_this<State> {
   bool accept_waiting(int at_most) {
     for (int count = 0; count < at_most; ++count) {
       SocketAddress peer;
-      UniqueFd fd(::accept4(socket.get(), peer.get(), &peer.size, SOCK_NONBLOCK | SOCK_CLOEXEC));
+      UniqueFd fd = accept_connection(socket.get(), peer);
       if (!fd) return errno == EAGAIN || errno == ECONNABORTED;
       ServerConnection::serve(site, accepted++ % shards.size(), {std::move(fd), peer.host(), current_tls(), ticket});
     }

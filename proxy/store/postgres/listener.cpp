@@ -2,10 +2,9 @@
 
 #include <poll.h>
 #include <spdlog/spdlog.h>
-#include <sys/eventfd.h>
 
 #include <algorithm>
-#include <system_error>
+#include <stdexcept>
 
 namespace mcpgate::store::postgres {
 namespace {
@@ -17,19 +16,15 @@ constexpr int listen_again_ms = 200;
 void notify(Session& session, ReplicaId except) { session.send("SELECT pg_notify('mcpgate', $1::text)", {except}); }
 
 Listener::Listener(Session session, ReplicaId self, std::function<void()> nudge)
-    : session_(std::move(session)),
-      self_(std::to_string(self)),
-      nudge_(std::move(nudge)),
-      stop_(::eventfd(0, EFD_CLOEXEC)) {
-  if (!stop_) throw std::system_error(errno, std::generic_category(), "eventfd");
+    : session_(std::move(session)), self_(std::to_string(self)), nudge_(std::move(nudge)) {
   thread_ = std::thread([this] {
-    pollfd stop{.fd = stop_.get(), .events = POLLIN};
+    pollfd stop{.fd = stop_.fd(), .events = POLLIN};
     for (int pause = 0; ::poll(&stop, 1, pause) <= 0; pause = listen_again_ms) listen();
   });
 }
 
 Listener::~Listener() {
-  ::eventfd_write(stop_.get(), 1);
+  stop_.raise();
   thread_.join();
 }
 
@@ -38,7 +33,7 @@ void Listener::listen() {
     session_.open();
     session_.query("LISTEN mcpgate");
     nudge_();
-    for (std::vector<std::string> senders; !(senders = session_.notifications(stop_.get())).empty();) {
+    for (std::vector<std::string> senders; !(senders = session_.notifications(stop_.fd())).empty();) {
       if (std::ranges::count(senders, self_) < std::ssize(senders)) nudge_();
     }
   } catch (const std::runtime_error& failure) {

@@ -4,7 +4,7 @@
 
 #include "proxy/store/postgres/session.hpp"
 #include "proxy/store/store.hpp"
-#include "transport/descriptor.hpp"
+#include "transport/linux/system.hpp"
 
 namespace mcpgate::store::postgres {
 
@@ -26,7 +26,7 @@ class Listener {
   Session session_;
   std::string self_;
   std::function<void()> nudge_;
-  transport::UniqueFd stop_;
+  transport::StopFlag stop_;
   std::thread thread_;
 };
 

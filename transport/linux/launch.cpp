@@ -1,4 +1,4 @@
-#include "transport/launch.hpp"
+#include "transport/linux/launch.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>

@@ -1,0 +1,54 @@
+#include "transport/linux/system.hpp"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <cstring>
+#include <fstream>
+#include <system_error>
+
+namespace mcpgate::transport {
+
+std::filesystem::path own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+bool was_started_with_variable(const std::string& process_id, std::string_view name) {
+  std::ifstream variables("/proc/" + process_id + "/environ");
+  const std::string start = std::string(name) + "=";
+  for (std::string variable; std::getline(variables, variable, '\0');) {
+    if (variable.starts_with(start)) return true;
+  }
+  return false;
+}
+
+std::string machine_name() {
+  std::array<char, HOST_NAME_MAX + 1> buffer{};
+  ::gethostname(buffer.data(), HOST_NAME_MAX);
+  return buffer.data();
+}
+
+std::string signal_name(int signal) {
+  const char* name = ::sigabbrev_np(signal);
+  return name != nullptr ? std::string("SIG") + name : "";
+}
+
+void keep_freed_memory() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread exists yet
+  ::mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 8 << 20);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
+int sync_data(int fd) { return ::fdatasync(fd); }
+void start_writing_out(int fd) { ::sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE); }
+
+StopFlag::StopFlag() : fd_(::eventfd(0, EFD_CLOEXEC)) {
+  if (!fd_) throw std::system_error(errno, std::generic_category(), "eventfd");
+}
+
+void StopFlag::raise() const { ::eventfd_write(fd_.get(), 1); }
+
+}  // namespace mcpgate::transport
