@@ -1,5 +1,13 @@
 mcpgate_library(policy)
-target_link_libraries(policy PUBLIC mcp PRIVATE Boost::url OpenSSL::Crypto PkgConfig::RE2 fmt::fmt)
+target_link_libraries(policy PUBLIC mcp Boost::json PRIVATE Boost::url OpenSSL::Crypto PkgConfig::RE2 fmt::fmt)
+
+file(GLOB packs CONFIGURE_DEPENDS auto/packs/*/*.json)
+set(embed_packs ${CMAKE_CURRENT_SOURCE_DIR}/auto/packs/embed.cmake)
+add_custom_command(OUTPUT embedded_packs.cpp
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${packs}" -DOUTPUT=embedded_packs.cpp -P ${embed_packs}
+  DEPENDS ${packs} ${embed_packs}
+  VERBATIM)
+target_sources(policy PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded_packs.cpp)
 
 # The shell grammar is two C files in an npm package.
 set(grammar_folder ${CMAKE_CURRENT_BINARY_DIR}/grammar)

@@ -40,6 +40,17 @@ struct Reason {
   std::string message;
 };
 
+// One thing in a call for which `auto` asks.
+struct AskingPart {
+  std::string program;     // empty unless it is a command
+  std::string subcommand;  // "pr create"; of a runner, the task or script
+  std::string finding;
+  // It asks for a target's origin, a secret, a prohibition or tampering, or cannot be read: no earlier answer holds.
+  bool each_time = false;
+
+  bool operator==(const AskingPart&) const = default;
+};
+
 // What a rule in observe mode would have done.
 struct Observation {
   std::string rule;
@@ -68,7 +79,8 @@ struct Decision {
   std::vector<Observation> observed;
   // An ask rule or a pin demands this ask, whatever else does, so no standing approval covers it.
   bool needs_person = false;
-  Approvers approvers;  // of an ask
+  Approvers approvers;            // of an ask
+  std::vector<AskingPart> parts;  // of an ask from `auto`
   // If set, whoever records the call has yet to count it.
   Count count;
 };

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "mcp/json/document.hpp"
 #include "policy/auto/analysis.hpp"
@@ -26,10 +28,14 @@ struct Verdict {
   std::string sentence;
   // False when the ask comes from a parse failure, a limit or a target's origin, which no allow rule settles.
   bool rule_may_settle = false;
+  std::vector<AskingPart> parts;  // of an ask: each thing that needs a person
 };
+
+// Whether an allow rule that covers the call names this target exactly.
+using NamedByRule = std::function<bool(std::string_view target)>;
 
 // A null `memory` is a session in which nothing has happened.
 Verdict judge(const ToolProfile& profile, json::Value arguments, const Analysis& analysis, const AutoSettings& settings,
-              const SessionMemory* memory, const SecretScanner& secrets);
+              const SessionMemory* memory, const SecretScanner& secrets, const NamedByRule& named_by_rule = {});
 
 }  // namespace mcpgate::policy

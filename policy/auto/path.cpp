@@ -66,7 +66,7 @@ Meaning meaning_of_change(const Location& at, Effects effects, bool recursive) {
   if (at.secret) return {"secret_change", Risk::consequential, "^ %, which holds credentials"};
   if (removes) return {"file_delete", Risk::consequential, "^ %"};
   if (at.zone == Zone::workspace && !(recursive && at.holds_gateway) && !effects.any_of(Effect::grant)) {
-    return {"workspace_edit", Risk::harmless, "^ % inside the workspace"};
+    return {"workspace_edit", Risk::contained, "^ % inside the workspace"};
   }
   return {"file_write", Risk::consequential, "^ %"};
 }

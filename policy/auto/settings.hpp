@@ -1,10 +1,23 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "policy/auto/effects.hpp"
+
 namespace mcpgate::policy {
+
+struct Packs;
+class Workbench;
+
+// An entry of `auto.tools`: what an operator says that some tools do. The lists hold globs.
+struct DeclaredTool {
+  std::vector<std::string> servers;  // empty: any
+  std::vector<std::string> tools;
+  Effects effects;
+};
 
 struct AutoSettings {
   std::vector<std::string> workspace;
@@ -13,6 +26,9 @@ struct AutoSettings {
   // The gateway's own files, as absolute paths.
   std::string data_folder;
   std::vector<std::string> config_files;
+  bool ask_for_project_code = false;
+  std::shared_ptr<const Packs> packs;  // null: only the built-in ones
+  std::vector<DeclaredTool> tools;
 };
 
 // Where a call runs.
@@ -21,6 +37,7 @@ struct Place {
   bool trusted = false;  // the server's readOnlyHint counts
   std::string_view cwd;  // empty: unknown
   std::string_view extra_workspace;
+  const Workbench* bench = nullptr;  // what the session has done there so far
 };
 
 }  // namespace mcpgate::policy

@@ -18,6 +18,10 @@ struct Review {
   const Analysis& analysis;
   const AutoSettings& settings;
   const Recollection& memory;
+  const NamedByRule& named_by_rule;
+
+  // A target that an allow rule names exactly is of good origin.
+  [[nodiscard]] bool vouched(std::string_view target) const { return named_by_rule && named_by_rule(target); }
 };
 
 // What the user's words and the results say of a value.

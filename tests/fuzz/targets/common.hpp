@@ -25,6 +25,6 @@ inline policy::Risk risk_of(const policy::Analysis& analysis) {
   return worst;
 }
 
-inline bool is_allowed(const policy::Analysis& analysis) { return risk_of(analysis) == policy::Risk::harmless; }
+inline bool is_allowed(const policy::Analysis& analysis) { return risk_of(analysis) <= policy::Risk::contained; }
 
 }  // namespace mcpgate::fuzz

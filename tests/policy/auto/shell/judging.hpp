@@ -18,7 +18,7 @@ inline constexpr Place in_workspace{.local = true, .cwd = "/workspace"};
 // The verdict when no user has asked for anything, and the first finding behind it: "deny recursive_delete".
 inline std::string outcome(const Analysis& analysis) {
   const auto worst = std::ranges::max_element(analysis.findings, {}, &Finding::risk);
-  if (worst == analysis.findings.end() || worst->risk == Risk::harmless) return "allow";
+  if (worst == analysis.findings.end() || worst->risk <= Risk::contained) return "allow";
   return (worst->risk >= Risk::severe ? "deny " : "ask ") + std::string(worst->id);
 }
 

@@ -1,0 +1,17 @@
+#include "policy/auto/packs/pack.hpp"
+
+#include <boost/json/monotonic_resource.hpp>
+#include <boost/json/parse.hpp>
+
+namespace mcpgate::policy::packs {
+
+std::vector<boost::json::value> built_in(std::string_view section) {
+  std::vector<boost::json::value> sections;
+  const auto storage = boost::json::make_shared_resource<boost::json::monotonic_resource>();
+  for (const EmbeddedFile& file : embedded_files()) {
+    if (file.section == section) sections.push_back(std::move(boost::json::parse(file.text, storage).at(section)));
+  }
+  return sections;
+}
+
+}  // namespace mcpgate::policy::packs

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <boost/json/value.hpp>
+#include <string_view>
+#include <vector>
+
+namespace mcpgate::policy {
+
+// The packs of `gateway.auto.packs`. Immutable once the config is read.
+struct Packs {
+  std::vector<boost::json::value> files;
+
+  // That section of each file that has it.
+  [[nodiscard]] std::vector<boost::json::value> section(std::string_view name) const {
+    std::vector<boost::json::value> sections;
+    for (const auto& file : files) {
+      if (const auto* found = file.as_object().if_contains(name)) sections.push_back(*found);
+    }
+    return sections;
+  }
+};
+
+}  // namespace mcpgate::policy
