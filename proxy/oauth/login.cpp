@@ -18,7 +18,8 @@ using transport::Task;
 constexpr std::string_view client_methods = "token_endpoint_auth_methods_supported";
 constexpr std::size_t longest_scope = 8192;
 
-Task<std::expected<Client, std::string>> register_client(const Web& web, const Provider& provider, const Login& login) {
+Task<std::expected<Registration, std::string>> register_client(const Web& web, const Provider& provider,
+                                                               const Login& login) {
   std::string method = "none";
   for (const char* better : {"client_secret_post", "client_secret_basic", "none"}) {
     if (provider.lists(client_methods, better)) method = better;
@@ -43,16 +44,16 @@ Task<std::expected<Client, std::string>> register_client(const Web& web, const P
                                           tame(made["error"].string()), tame(made["error_description"].string())));
   }
   const json::Value granted = made["token_endpoint_auth_method"];
-  co_return Client{.id = std::string(made["client_id"].string()),
-                   .secret = std::string(made["client_secret"].string()),
-                   .method = granted.is_string() ? std::string(granted.string()) : method};
+  co_return Registration{.id = std::string(made["client_id"].string()),
+                         .secret = std::string(made["client_secret"].string()),
+                         .method = granted.is_string() ? std::string(granted.string()) : method};
 }
 
-Task<std::expected<Client, std::string>> obtain_client(const Web& web, const config::ServerAuth& auth,
-                                                       const Provider& provider, const Login& login) {
+Task<std::expected<Registration, std::string>> obtain_client(const Web& web, const config::ServerAuth& auth,
+                                                             const Provider& provider, const Login& login) {
   if (!auth.client_id.empty()) co_return configured_client(auth, provider);
   if (!auth.client_metadata_url.empty() && provider.metadata["client_id_metadata_document_supported"].is_true())
-    co_return Client{.id = auth.client_metadata_url, .method = "none"};
+    co_return Registration{.id = auth.client_metadata_url, .method = "none"};
   if (provider.metadata["registration_endpoint"].is_string()) co_return co_await register_client(web, provider, login);
   co_return std::unexpected("the provider registers no clients by itself: register one, and set auth.client_id");
 }
@@ -111,7 +112,7 @@ std::string join_scopes(const std::vector<std::string>& lists) {
   return joined;
 }
 
-Client configured_client(const config::ServerAuth& auth, const Provider& provider) {
+Registration configured_client(const config::ServerAuth& auth, const Provider& provider) {
   const bool only_post =
       provider.lists(client_methods, "client_secret_post") && !provider.lists(client_methods, "client_secret_basic");
   return {auth.client_id, auth.client_secret,

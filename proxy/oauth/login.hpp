@@ -28,7 +28,7 @@ struct Login {
   std::string token_endpoint;
   std::string resource;
   std::string scope;
-  Client client;
+  Registration client;
 
   [[nodiscard]] std::string text() const;
   static Login from(json::Value text);
@@ -46,7 +46,7 @@ std::expected<std::string, std::string> authorization_code(const Login& login, s
 transport::Task<std::expected<Tokens, TokenError>> redeem(const Web& web, const Login& login, std::string code);
 
 // The client that the config registers, using a method that the provider has.
-Client configured_client(const config::ServerAuth& auth, const Provider& provider);
+Registration configured_client(const config::ServerAuth& auth, const Provider& provider);
 // Each word once, in order.
 std::string join_scopes(const std::vector<std::string>& lists);
 

@@ -36,8 +36,8 @@ bool is_sendable_token(std::string_view token) {
          std::ranges::all_of(token, [](unsigned char byte) { return byte > ' ' && byte <= '~'; });
 }
 
-transport::Task<std::expected<Tokens, TokenError>> request_tokens(const Web& web, std::string endpoint, Client client,
-                                                                  Form form) {
+transport::Task<std::expected<Tokens, TokenError>> request_tokens(const Web& web, std::string endpoint,
+                                                                  Registration client, Form form) {
   transport::ClientRequest request{
       .method = "POST",
       .headers = {{"Content-Type", "application/x-www-form-urlencoded"}, {"Accept", "application/json"}}};

@@ -7,8 +7,8 @@
 
 namespace mcpgate::oauth {
 
-// Who asks at a token endpoint.
-struct Client {
+// The gateway as a provider knows it: the OAuth client that asks at the token endpoint.
+struct Registration {
   std::string id;
   std::string secret;
   // "none", "client_secret_basic" or "client_secret_post". Empty: basic if there is a secret.
@@ -35,7 +35,7 @@ struct TokenError {
 bool is_sendable_token(std::string_view token);
 
 // `form` has the grant_type and its parameters. `web` must outlive the task.
-transport::Task<std::expected<Tokens, TokenError>> request_tokens(const Web& web, std::string endpoint, Client client,
-                                                                  Form form);
+transport::Task<std::expected<Tokens, TokenError>> request_tokens(const Web& web, std::string endpoint,
+                                                                  Registration client, Form form);
 
 }  // namespace mcpgate::oauth

@@ -12,18 +12,18 @@ using transport::Task;
 
 constexpr auto post_timeout = 20s;
 constexpr std::size_t most_posts = 1024;
-// So that a shorter limit takes effect soon after a reload.
+// Idleness is checked this often, so that a shorter limit takes effect soon after a reload.
 constexpr transport::Duration longest_idle_check = 10s;
 
 }  // namespace
 
-Connection::Connection(std::shared_ptr<ServerState> server, std::shared_ptr<Client> client)
-    : server_(std::move(server)), client_(std::move(client)) {}
+Connection::Connection(std::shared_ptr<ServerState> server, std::shared_ptr<LinkState> link)
+    : server_(std::move(server)), link_(std::move(link)) {}
 
-Task<std::expected<void, Fault>> Connection::admit(Flight& flight) {
-  auto seat = std::make_shared<Seat>(transport::Loop::Handle(transport::Loop::current()), client_, server_->is_stdio(),
-                                     [self = shared_from_this()](Fault why) { self->close(std::move(why)); });
-  auto admitted = co_await server_->roster().admit(seat, flight);
+Task<std::expected<void, Symptom>> Connection::admit(Deadline& deadline) {
+  auto seat = std::make_shared<Seat>(transport::Loop::Handle(transport::Loop::current()), link_, server_->is_stdio(),
+                                     [self = shared_from_this()](Symptom why) { self->close(std::move(why)); });
+  auto admitted = co_await server_->roster().admit(seat, deadline);
   if (admitted) seat_ = std::move(seat);
   co_return admitted;
 }
@@ -42,22 +42,22 @@ void Connection::start(Dialect dialect) {
 
 void Connection::establish(std::shared_ptr<const Greeting> greeting) {
   greeting_ = std::move(greeting);
-  client_->set_greeting(greeting_);
+  link_->set_greeting(greeting_);
   server_->note_opened(greeting_->revision);
   watch_idleness();
 }
 
 void Connection::watch_idleness() {
   const transport::Duration limit = server_->limits().session_idle;
-  const transport::Duration left = client_->in_use() ? limit : client_->last_used() + limit - transport::Clock::now();
-  if (left <= 0s && !client_->in_use()) return close({"was closed after being idle"});
+  const transport::Duration left = link_->in_use() ? limit : link_->last_used() + limit - transport::Clock::now();
+  if (left <= 0s && !link_->in_use()) return close({"was closed after being idle"});
   idle_timer_.start(std::clamp<transport::Duration>(left, 10ms, longest_idle_check), [this] { watch_idleness(); });
 }
 
 void Connection::stop_serving() {
   if (std::exchange(retired_, true) || !greeting_) return;
-  client_->set_greeting(nullptr);
-  client_->tools_may_have_changed();
+  link_->set_greeting(nullptr);
+  link_->tools_may_have_changed();
   server_->note_closed();
 }
 
@@ -72,16 +72,16 @@ void Connection::close_if_retired() {
   if (std::ranges::none_of(calls_, is_awaited)) close({"has ended its session"});
 }
 
-void Connection::wire_broke(Fault fault) {
+void Connection::wire_broke(Symptom symptom) {
   const bool was_serving = usable();
   stop_serving();
-  if (was_serving) server_->note_crash(fault);
-  close(std::move(fault));
+  if (was_serving) server_->note_crash(symptom);
+  close(std::move(symptom));
 }
 
-void Connection::close(Fault why) {
+void Connection::close(Symptom why) {
   if (closed_) {
-    // An eviction that was called off may have cleared this.
+    // An eviction that was called off may have cleared `leaving`.
     if (seat_) seat_->leaving = true;
     return;
   }
@@ -89,15 +89,15 @@ void Connection::close(Fault why) {
   seat_->leaving = true;
   stop_serving();
   idle_timer_.cancel();
-  // Copies, since what is stopped may leave these at once.
+  // The loops walk copies, since what is stopped may leave its container at once.
   for (const auto& [id, call] : std::map(calls_)) {
     call->fail(*closed_);
     call->abort.request();
   }
-  for (Flight* const flight : std::set(waiting_)) {
-    if (waiting_.contains(flight)) flight->stop(*closed_);
+  for (Deadline* const deadline : std::set(waiting_)) {
+    if (waiting_.contains(deadline)) deadline->stop(*closed_);
   }
-  // Not from here, where the wire itself may be the caller.
+  // The wire is closed in a later turn, since it may be the caller of this function.
   transport::Loop::current().post([self = shared_from_this()] { transport::spawn(finish_closing(self)); });
 }
 
@@ -113,30 +113,31 @@ std::shared_ptr<Call> Connection::begin(std::string_view method) {
   return call;
 }
 
-Task<> Connection::exchange(std::shared_ptr<Call> call, std::string text, transport::Headers headers, Flight& flight) {
-  if (closed_ || flight.stopped()) co_return call->fail(flight.stopped() ? flight.fault() : *closed_);
+Task<> Connection::exchange(std::shared_ptr<Call> call, std::string text, transport::Headers headers,
+                            Deadline& deadline) {
+  if (closed_ || deadline.stopped()) co_return call->fail(deadline.stopped() ? deadline.symptom() : *closed_);
   const auto entry = calls_.emplace_hint(calls_.end(), call->id, call);
-  flight.interrupt().set_handler([&call = *call, &flight] {
-    call.fail(flight.fault());
+  deadline.interrupt().set_handler([&call = *call, &deadline] {
+    call.fail(deadline.symptom());
     call.abort.request();
   });
   co_await wire_->send(call, std::move(text), std::move(headers));
   while (call->awaits_reply && !call->settled()) co_await call->changed.wait();
-  flight.interrupt().clear_handler();
+  deadline.interrupt().clear_handler();
   calls_.erase(entry);
   call->peer.reset();
-  if (call->fault && call->awaits_reply && call->may_have_run && !closed_) abandon(*call);
+  if (call->symptom && call->awaits_reply && call->may_have_run && !closed_) abandon(*call);
   close_if_retired();
 }
 
 void Connection::abandon(const Call& call) {
   for (const auto& [id, question] : std::map(questions_)) {
-    if (question.call_id == call.id && questions_.contains(id)) question.flight->stop(*call.fault);
+    if (question.call_id == call.id && questions_.contains(id)) question.deadline->stop(*call.symptom);
   }
-  const bool we_gave_up = call.fault->cause == Cause::cancelled || call.fault->cause == Cause::timeout;
+  const bool we_gave_up = call.symptom->cause == Cause::cancelled || call.symptom->cause == Cause::timeout;
   // An opening cannot be cancelled, and on modern HTTP the closed stream has said it.
   if (!we_gave_up || !greeting_ || (modern() && !server_->is_stdio())) return;
-  const std::string_view reason = call.fault->cause == Cause::timeout ? "timed out" : "cancelled by the caller";
+  const std::string_view reason = call.symptom->cause == Cause::timeout ? "timed out" : "cancelled by the caller";
   post(mcp::notification_text("notifications/cancelled",
                               json::Object().number("requestId", call.id).string("reason", reason).take()));
 }
@@ -146,34 +147,34 @@ void Connection::post(std::string text) {
 }
 
 Task<> Connection::send_post(std::shared_ptr<Connection> self, std::string text) {
-  Flight flight(post_timeout);
+  Deadline deadline(post_timeout);
   const transport::ByteBudget::Lease lease(self->server_->budget(), text.size());
   const std::shared_ptr<Call> call = self->begin({});
   call->awaits_reply = false;
   ++self->posts_;
-  co_await self->exchange(call, std::move(text), {}, flight);
+  co_await self->exchange(call, std::move(text), {}, deadline);
   --self->posts_;
-  if (call->fault && !self->closed_) self->server_->log("missed a message", call->fault->what);
+  if (call->symptom && !self->closed_) self->server_->log("missed a message", call->symptom->what);
 }
 
-std::shared_ptr<void> Connection::stop_on_close(Flight& flight) {
-  if (closed_) flight.stop(*closed_);
-  waiting_.insert(&flight);
-  return {&flight, [this](Flight* done) {
+std::shared_ptr<void> Connection::stop_on_close(Deadline& deadline) {
+  if (closed_) deadline.stop(*closed_);
+  waiting_.insert(&deadline);
+  return {&deadline, [this](Deadline* done) {
             done->interrupt().clear_handler();
             waiting_.erase(done);
           }};
 }
 
-Task<> Connection::pause(transport::Duration delay, Flight& flight) {
-  const std::shared_ptr<void> watch = stop_on_close(flight);
-  co_await pause_for(delay, flight.interrupt());
+Task<> Connection::pause(transport::Duration delay, Deadline& deadline) {
+  const std::shared_ptr<void> watch = stop_on_close(deadline);
+  co_await pause_for(delay, deadline.interrupt());
 }
 
-Task<std::expected<std::string, std::string>> Connection::ask(Peer& peer, std::string round, Flight& flight) {
-  const std::shared_ptr<void> watch = stop_on_close(flight);
-  if (flight.stopped()) co_return std::unexpected(std::string());
-  co_return co_await peer.provide(std::move(round), flight.interrupt());
+Task<std::expected<std::string, std::string>> Connection::ask(Peer& peer, std::string round, Deadline& deadline) {
+  const std::shared_ptr<void> watch = stop_on_close(deadline);
+  if (deadline.stopped()) co_return std::unexpected(std::string());
+  co_return co_await peer.provide(std::move(round), deadline.interrupt());
 }
 
 }  // namespace mcpgate::upstream

@@ -22,57 +22,62 @@ constexpr bool takes_input(std::string_view method) {
 bool declares(std::string_view capabilities, std::string_view method);
 
 // One process or server session, and the requests that are under way on it in both directions. It belongs to
-// one loop. Its seat keeps it alive until it is closed.
-class Connection final : public Inbox, public std::enable_shared_from_this<Connection> {
+// one loop. Its seat in the roster keeps it alive until it is closed.
+class Connection final : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(std::shared_ptr<ServerState> server, std::shared_ptr<Client> client);
+  Connection(std::shared_ptr<ServerState> server, std::shared_ptr<LinkState> link);
 
-  // Takes a seat, which needs no word with the server.
-  transport::Task<std::expected<void, Fault>> admit(Flight& flight);
+  // Takes a seat in the roster, without contacting the server.
+  transport::Task<std::expected<void, Symptom>> admit(Deadline& deadline);
   void start(Dialect dialect);
   Wire& wire() { return *wire_; }
   // The opening is done: requests may come.
   void establish(std::shared_ptr<const Greeting> greeting);
-  void close(Fault why);
-  void retire() override;
+  void close(Symptom why);
 
   [[nodiscard]] bool usable() const { return greeting_ && !retired_; }
-  [[nodiscard]] const std::optional<Fault>& closed() const { return closed_; }
+  [[nodiscard]] const std::optional<Symptom>& closed() const { return closed_; }
   [[nodiscard]] const std::shared_ptr<const Greeting>& greeting() const { return greeting_; }
   [[nodiscard]] bool modern() const { return greeting_ && mcp::is_modern(greeting_->revision); }
-  Client& client() { return *client_; }
+  LinkState& link() { return *link_; }
 
   std::shared_ptr<Call> begin(std::string_view method);
-  // Returns with the call settled, or a notification sent. If the flight stops first, the server is told.
-  transport::Task<> exchange(std::shared_ptr<Call> call, std::string text, transport::Headers headers, Flight& flight);
-  // In the background, for a notification or a response.
+  // Returns with the call settled, or a notification sent. If the deadline stops first, the server is told.
+  transport::Task<> exchange(std::shared_ptr<Call> call, std::string text, transport::Headers headers,
+                             Deadline& deadline);
+  // Sends a notification or a response in the background.
   void post(std::string text);
-  // In these two, closing the connection stops the flight.
-  transport::Task<> pause(transport::Duration delay, Flight& flight);
-  transport::Task<std::expected<std::string, std::string>> ask(Peer& peer, std::string round, Flight& flight);
+  // In `pause` and `ask`, closing the connection stops the deadline.
+  transport::Task<> pause(transport::Duration delay, Deadline& deadline);
+  transport::Task<std::expected<std::string, std::string>> ask(Peer& peer, std::string round, Deadline& deadline);
+
+  // What the wire calls. `carrier` is the call whose HTTP response held the message, or null.
+  void receive(std::string text, Call* carrier);
+  void receive_oversized(std::string_view head, std::string_view tail, Call* carrier);
+  // Nothing more can arrive on the wire.
+  void wire_broke(Symptom symptom);
+  // The server's session is over, but the requests under way still get their own answers.
+  void retire();
 
  private:
   struct Question {
-    Flight* flight;
+    Deadline* deadline;
     std::int64_t call_id;  // 0: none
     bool withdrawn = false;
   };
 
   // connection.cpp
-  std::shared_ptr<void> stop_on_close(Flight& flight);
+  std::shared_ptr<void> stop_on_close(Deadline& deadline);
   static transport::Task<> send_post(std::shared_ptr<Connection> self, std::string text);
   static transport::Task<> finish_closing(std::shared_ptr<Connection> self);
   void abandon(const Call& call);
   void watch_idleness();
   void stop_serving();
   void close_if_retired();
-  void wire_broke(Fault fault) override;
 
-  // connection_inbox.cpp
-  void receive(std::string text, Call* carrier) override;
-  void receive_oversized(std::string_view head, std::string_view tail, Call* carrier) override;
+  // connection_receiving.cpp
   void take(const json::Document& document, json::Value envelope, Call* carrier);
-  void take_unreadable(const Skimmed& found, Fault fault, Call* carrier);
+  void take_unreadable(const Skimmed& found, Symptom symptom, Call* carrier);
   void take_response(const mcp::Message& message, Call* carrier);
   void take_notification(const mcp::Message& message, Call* carrier);
   void take_progress(const mcp::Message& message);
@@ -85,18 +90,18 @@ class Connection final : public Inbox, public std::enable_shared_from_this<Conne
   [[nodiscard]] std::shared_ptr<Peer> peer_of(const Call* call) const;
 
   std::shared_ptr<ServerState> server_;
-  std::shared_ptr<Client> client_;
+  std::shared_ptr<LinkState> link_;
   std::shared_ptr<Seat> seat_;
   std::unique_ptr<Wire> wire_;
   std::shared_ptr<const Greeting> greeting_;
   bool retired_ = false;
-  std::optional<Fault> closed_;
+  std::optional<Symptom> closed_;
   transport::Timer idle_timer_;
 
   std::int64_t last_id_ = 0;
   std::map<std::int64_t, std::shared_ptr<Call>> calls_;
   std::size_t posts_ = 0;
-  std::set<Flight*> waiting_;
+  std::set<Deadline*> waiting_;
   std::map<std::string, Question, std::less<>> questions_;  // by the server's id, as canonical JSON
   // A task reports progress under its call's token after that call is answered.
   std::map<std::int64_t, std::string> task_tokens_;

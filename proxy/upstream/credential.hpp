@@ -17,9 +17,9 @@ class Credential {
   // The bearer token to send; another than `refused` if one can be had. Empty: the request goes without.
   // Nothing: it must not go.
   virtual transport::Task<std::optional<std::string>> token(std::string /*refused*/) { co_return ""; }
-  // A 401 or 403 that stands, with its WWW-Authenticate header.
+  // Notes a 401 or 403 that stands, with its WWW-Authenticate header.
   virtual void note_refusal(int /*status*/, std::string_view /*challenge*/) {}
-  // What that means and what the caller can do, to follow the server's name.
+  // What a refusal with that status means and what the caller can do, to follow the server's name.
   [[nodiscard]] virtual std::string advice(int status) const = 0;
   // More variables for a stdio server. Nothing: it must not start.
   [[nodiscard]] virtual std::optional<config::StringMap> environment() const { return config::StringMap(); }

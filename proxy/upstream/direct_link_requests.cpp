@@ -53,21 +53,21 @@ Task<Outcome<std::vector<mcp::Reply>>> DirectLink::list(Request request) {
 }
 
 DirectLink::Answer DirectLink::run_request(Self self, Request request) {
-  const Client::Use use(*self->client_);
-  Flight flight(self->server_->limits().call_timeout, request.cancellation);
-  if (request.method == "logging/setLevel") co_return co_await self->set_level(request, flight);
+  const LinkState::Use use(*self->state_);
+  Deadline deadline(self->server_->limits().call_timeout, request.cancellation);
+  if (request.method == "logging/setLevel") co_return co_await self->set_level(request, deadline);
   if (request.method == "resources/subscribe" || request.method == "resources/unsubscribe") {
-    co_return co_await self->change_subscription(request, flight);
+    co_return co_await self->change_subscription(request, deadline);
   }
-  Outcome<mcp::Reply> reply = co_await self->forward(request, {}, flight);
-  if (wants_input(reply)) co_return co_await self->converse(request, *std::move(reply), flight);
+  Outcome<mcp::Reply> reply = co_await self->forward(request, {}, deadline);
+  if (wants_input(reply)) co_return co_await self->converse(request, *std::move(reply), deadline);
   co_return reply;
 }
 
-DirectLink::Answer DirectLink::forward(const Request& request, const Round& round, Flight& flight) {
+DirectLink::Answer DirectLink::forward(const Request& request, const Round& round, Deadline& deadline) {
   for (bool first_try = true;; first_try = false) {
     Outcome<std::shared_ptr<Connection>> reached = connection_;
-    if (!connected()) reached = co_await connect(flight);
+    if (!connected()) reached = co_await connect(deadline);
     if (!reached) co_return std::unexpected(std::move(reached.error()));
     Connection& connection = **reached;
 
@@ -78,25 +78,25 @@ DirectLink::Answer DirectLink::forward(const Request& request, const Round& roun
       co_return std::unexpected(server_->failure({"asked for input in a way that its revision does not have"}, true));
     } else if (!request.log_level.empty() && request.log_level != applied_log_level_) {
       log_level_ = request.log_level;
-      co_await apply_log_level(connection, flight);
+      co_await apply_log_level(connection, deadline);
       if (first_try && !connection.usable()) continue;
     }
 
     const std::shared_ptr<Call> call = connection.begin(request.method);
-    co_await send(connection, call, request, round, flight);
+    co_await send(connection, call, request, round, deadline);
     if (!should_retry(connection, *call) || !first_try) co_return outcome_of(*call);
   }
 }
 
 Task<> DirectLink::send(Connection& connection, std::shared_ptr<Call> call, const Request& request, const Round& round,
-                        Flight& flight) {
+                        Deadline& deadline) {
   call->peer = request.peer;
   call->progress_token = request.params["_meta"]["progressToken"].raw();
   const std::int64_t id = call->id;
   if (!connection.modern())
-    return connection.exchange(std::move(call), legacy_request_text(request, id), request.trace.added_to({}), flight);
-  return connection.exchange(std::move(call), modern_request_text(request, id, client_->profile(), round, log_level_),
-                             server_->is_stdio() ? transport::Headers() : modern_headers(request), flight);
+    return connection.exchange(std::move(call), legacy_request_text(request, id), request.trace.added_to({}), deadline);
+  return connection.exchange(std::move(call), modern_request_text(request, id, state_->profile(), round, log_level_),
+                             server_->is_stdio() ? transport::Headers() : modern_headers(request), deadline);
 }
 
 bool DirectLink::should_retry(Connection& connection, const Call& call) {
@@ -105,7 +105,7 @@ bool DirectLink::should_retry(Connection& connection, const Call& call) {
     connection.retire();
   }
   // The connection went before the request was written.
-  if (connection.closed() && call.fault && call.status == 0 && !call.may_have_run) return true;
+  if (connection.closed() && call.symptom && call.status == 0 && !call.may_have_run) return true;
   // Of all answers, only the 404 for an unknown session is proof enough that a call did not run.
   if (call.method == call_method) return call.session_forgotten;
   return !connection.usable() && (call.session_forgotten || is_rejection(call.status));
@@ -116,15 +116,15 @@ Outcome<mcp::Reply> DirectLink::outcome_of(Call& call) {
     server_->note_answer();
     return *std::move(call.reply);
   }
-  const bool is_outage = call.fault->cause == Cause::unavailable && (call.status == 0 || call.status >= 500);
-  if (!server_->is_stdio() && connected() && (is_outage || call.fault->cause == Cause::authentication)) {
-    server_->note_unreachable(*call.fault);
+  const bool is_outage = call.symptom->cause == Cause::unavailable && (call.status == 0 || call.status >= 500);
+  if (!server_->is_stdio() && connected() && (is_outage || call.symptom->cause == Cause::authentication)) {
+    server_->note_unreachable(*call.symptom);
   }
-  return std::unexpected(server_->failure(*call.fault, call.may_have_run));
+  return std::unexpected(server_->failure(*call.symptom, call.may_have_run));
 }
 
-DirectLink::Answer DirectLink::converse(const Request& request, mcp::Reply asking, Flight& flight) {
-  const auto fail = [this](const Fault& fault) { return std::unexpected(server_->failure(fault, true)); };
+DirectLink::Answer DirectLink::converse(const Request& request, mcp::Reply asking, Deadline& deadline) {
+  const auto fail = [this](const Symptom& symptom) { return std::unexpected(server_->failure(symptom, true)); };
   if (!takes_input(request.method) || !connection_->modern())
     co_return fail({"asked for input where none can be given"});
   for (unsigned round = 0; round < most_rounds; ++round) {
@@ -133,14 +133,14 @@ DirectLink::Answer DirectLink::converse(const Request& request, mcp::Reply askin
     const json::Value questions = asking.body["inputRequests"];
     const json::Value state = asking.body["requestState"];
     if (questions.size() == 0 && !state.is_string()) co_return fail({"asked for input without saying which"});
-    if (questions.size() == 0 && round > 0) co_await pause_for(pause_between_empty_rounds, flight.interrupt());
+    if (questions.size() == 0 && round > 0) co_await pause_for(pause_between_empty_rounds, deadline.interrupt());
 
-    Outcome<mcp::Reply> answers = co_await gather_input(request, questions, flight);
+    Outcome<mcp::Reply> answers = co_await gather_input(request, questions, deadline);
     if (!answers || answers->is_error) co_return answers;
     lease.force(question_bytes + json::footprint(answers->document));
     const Round retry{questions.size() == 0 ? std::string_view() : answers->body.raw(),
                       state.is_string() ? state.raw() : std::string_view()};
-    Outcome<mcp::Reply> reply = co_await forward(request, retry, flight);
+    Outcome<mcp::Reply> reply = co_await forward(request, retry, deadline);
     if (!reply) reply.error().may_have_run = true;
     if (!wants_input(reply)) co_return reply;
     asking = *std::move(reply);
@@ -148,33 +148,33 @@ DirectLink::Answer DirectLink::converse(const Request& request, mcp::Reply askin
   co_return fail({fmt::format("still asked for input after {} rounds", most_rounds)});
 }
 
-DirectLink::Answer DirectLink::gather_input(const Request& request, json::Value questions, Flight& flight) {
-  const std::shared_ptr<Peer> peer = request.peer ? request.peer : client_->listener();
+DirectLink::Answer DirectLink::gather_input(const Request& request, json::Value questions, Deadline& deadline) {
+  const std::shared_ptr<Peer> peer = request.peer ? request.peer : state_->listener();
   for (const json::Member question : questions.members()) {
     const std::string_view method = question.value["method"].string();
-    if (peer && declares(capabilities_of(request, client_->profile()), method)) continue;
+    if (peer && declares(capabilities_of(request, state_->profile()), method)) continue;
     co_return std::unexpected(server_->failure(
         {fmt::format("asked for {}, which this caller does not offer", server_->excerpt(method))}, true));
   }
   if (!peer) co_return mcp::Reply::result("{}");
   const std::shared_ptr<Connection> connection = connection_;
-  auto answers = co_await connection->ask(*peer, std::string(questions.is_object() ? questions.raw() : "{}"), flight);
-  if (flight.stopped()) co_return std::unexpected(server_->failure(flight.fault(), true));
+  auto answers = co_await connection->ask(*peer, std::string(questions.is_object() ? questions.raw() : "{}"), deadline);
+  if (deadline.stopped()) co_return std::unexpected(server_->failure(deadline.symptom(), true));
   co_return answers ? mcp::Reply::result(*std::move(answers)) : mcp::Reply::error_object(std::move(answers.error()));
 }
 
 Task<Outcome<std::vector<mcp::Reply>>> DirectLink::run_list(Self self, Request request) {
   if (request.method == call_method) co_return std::vector{*co_await refuse_unpermitted_call()};
   ServerState& server = *self->server_;
-  const Client::Use use(*self->client_);
-  Flight flight(server.limits().call_timeout, request.cancellation);
+  const LinkState::Use use(*self->state_);
+  Deadline deadline(server.limits().call_timeout, request.cancellation);
   std::vector<mcp::Reply> pages;
   std::unordered_set<std::string_view> cursors;
   std::unordered_set<std::string_view> bodies;
   transport::ByteBudget::Lease lease(server.budget());
   std::size_t held = 0;
   for (std::size_t bytes = 0;;) {
-    Outcome<mcp::Reply> page = co_await self->forward(request, {}, flight);
+    Outcome<mcp::Reply> page = co_await self->forward(request, {}, deadline);
     if (!page) co_return std::unexpected(std::move(page.error()));
     if (page->is_error) co_return std::vector{*std::move(page)};
     if (wants_input(page)) co_return std::unexpected(server.failure({"asked for input where none can be given"}, true));

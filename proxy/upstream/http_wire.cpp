@@ -90,7 +90,7 @@ transport::Task<std::optional<std::string>> HttpWire::read_body(transport::Respo
     if (piece->empty()) co_return body;
     const std::size_t size = body.size() + piece->size();
     if (size > server_.limits().message_bytes || !lease.resize(size)) {
-      inbox_.receive_oversized({}, {}, &call);
+      connection_.receive_oversized({}, {}, &call);
       co_return std::nullopt;
     }
     body += *piece;
@@ -110,11 +110,11 @@ transport::Task<> HttpWire::read_events(transport::Response& response, transport
 
 void HttpWire::deliver(transport::SseEvent& event, Call* carrier) {
   if (event.name != "message" || event.data.empty()) return;
-  if (event.too_large) return inbox_.receive_oversized(event.data, {}, carrier);
-  inbox_.receive(std::move(event.data), carrier);
+  if (event.too_large) return connection_.receive_oversized(event.data, {}, carrier);
+  connection_.receive(std::move(event.data), carrier);
 }
 
-Fault HttpWire::status_fault(int status, std::string_view body) const {
+Symptom HttpWire::status_symptom(int status, std::string_view body) const {
   // The body of a refusal may quote the credential, and a redirect's target may hold one.
   if (status == 401 || status == 403) {
     if (const Credential* credential = server_.credential()) return {credential->advice(status), Cause::authentication};

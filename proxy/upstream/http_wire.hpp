@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "proxy/upstream/wire.hpp"
+#include "proxy/upstream/connection.hpp"
 #include "transport/sse.hpp"
 
 namespace mcpgate::upstream {
@@ -10,7 +10,7 @@ namespace mcpgate::upstream {
 // What the two HTTP transports have in common.
 class HttpWire : public Wire {
  public:
-  HttpWire(ServerState& server, Inbox& inbox) : server_(server), inbox_(inbox) {}
+  HttpWire(ServerState& server, Connection& connection) : server_(server), connection_(connection) {}
 
  protected:
   using Sent = std::expected<std::unique_ptr<transport::Response>, transport::HttpError>;
@@ -29,12 +29,12 @@ class HttpWire : public Wire {
                                        std::function<bool(transport::SseEvent&)> on_event);
   void deliver(transport::SseEvent& event, Call* carrier);
 
-  [[nodiscard]] Fault status_fault(int status, std::string_view body) const;
+  [[nodiscard]] Symptom status_symptom(int status, std::string_view body) const;
   static bool is_success(int status) { return status / 100 == 2; }
   static bool is_event_stream(const transport::Response& response);
 
   ServerState& server_;
-  Inbox& inbox_;
+  Connection& connection_;
 
  private:
   transport::Task<Sent> request_with_token(transport::ClientRequest request, transport::Cancellation& abort);

@@ -13,6 +13,16 @@
 #include "transport/trace_context.hpp"
 #include "transport/wakeup.hpp"
 
+// The gateway as an MCP client. Four nouns lead to a server:
+//
+//   Server      one entry of the config under one credential, with its health and what is known of its era
+//   Link        one host's way to that server, which outlives crashes, evictions and lost sessions
+//   Connection  one process or one session at the server, which a link opens when it needs one
+//   Wire        the transport under a connection: stdio, Streamable HTTP or the old HTTP+SSE
+//
+// Other folders use only this header, server.hpp and credential.hpp. A request goes from `DirectLink::forward`
+// through `Connection::exchange` to `Wire::send`, and its reply comes back through `Connection::receive`.
+// opening.cpp chooses the era and the wire.
 namespace mcpgate::upstream {
 
 // The caller, as a server can reach it. Always called on the loop of the link's user.
@@ -49,7 +59,7 @@ struct Greeting {
   json::Value instructions;
 };
 
-// All views must outlive the request.
+// One request to a server. What its views point to must outlive it.
 struct Request {
   std::string_view method;
   // As the caller sent them, in either era. The link splices `_meta` for its server's era.
@@ -68,7 +78,7 @@ struct Request {
   transport::Cancellation* cancellation = nullptr;
 };
 
-// Who the link speaks for.
+// The host that a link speaks for.
 struct ClientProfile {
   mcp::Revision revision = mcp::latest_legacy;  // offered to a legacy server, if itself legacy
   std::string capabilities = "{}";              // already cut down to what is relayed
@@ -84,13 +94,13 @@ class Link {
   virtual ~Link() = default;
 
   virtual transport::Task<Outcome<std::shared_ptr<const Greeting>>> open() = 0;
-  // Any method but `tools/call`.
+  // Sends any method but `tools/call`.
   virtual transport::Task<Outcome<mcp::Reply>> request(Request request) = 0;
   virtual transport::Task<Outcome<mcp::Reply>> call_tool(Permit permit, Request request) = 0;
   // The results of all pages of a list method; or the one error reply. A cursor that repeats ends the list
   // and is reported in the server's status.
   virtual transport::Task<Outcome<std::vector<mcp::Reply>>> list(Request request) = 0;
-  // Dropped unless connected.
+  // The notification is dropped unless the link is connected.
   virtual void notify(std::string_view method, std::string_view params) = 0;
 
   // The greeting of the live connection, or null.

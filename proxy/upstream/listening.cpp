@@ -25,31 +25,31 @@ std::shared_ptr<Listening> Listening::start(std::shared_ptr<Connection> connecti
 transport::Task<> Listening::run(std::shared_ptr<Listening> self, std::shared_ptr<Connection> connection,
                                  json::Document params) {
   const Request request{.method = listen_method, .params = params.root()};
-  for (unsigned failures = 0; connection->usable() && !self->flight_.stopped();) {
+  for (unsigned failures = 0; connection->usable() && !self->deadline_.stopped();) {
     // Changes in the gap were missed.
-    if (failures > 0) connection->client().tools_may_have_changed();
+    if (failures > 0) connection->link().tools_may_have_changed();
     const Clock::time_point start = Clock::now();
     const std::shared_ptr<Call> call = connection->begin(listen_method);
     call->peer = self;
-    co_await connection->exchange(call, modern_request_text(request, call->id, connection->client().profile()),
-                                  modern_headers(request), self->flight_);
+    co_await connection->exchange(call, modern_request_text(request, call->id, connection->link().profile()),
+                                  modern_headers(request), self->deadline_);
     if (call->reply && call->reply->is_error && !self->answered_) {
       self->refusal_ = call->reply;
       break;
     }
     self->settle();
     if (Clock::now() - start > 10s) failures = 0;
-    co_await connection->pause(backoff(++failures), self->flight_);
+    co_await connection->pause(backoff(++failures), self->deadline_);
   }
   self->settle();
 }
 
 transport::Task<> Listening::answered() {
-  const Clock::time_point deadline = Clock::now() + 2s;
-  while (!answered_ && Clock::now() < deadline) co_await changed_.wait_until(deadline);
+  const Clock::time_point until = Clock::now() + 2s;
+  while (!answered_ && Clock::now() < until) co_await changed_.wait_until(until);
 }
 
-void Listening::stop() { flight_.stop({"is no longer listened to", Cause::cancelled}); }
+void Listening::stop() { deadline_.stop({"is no longer listened to", Cause::cancelled}); }
 
 void Listening::settle() {
   answered_ = true;

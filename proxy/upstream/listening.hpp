@@ -28,7 +28,7 @@ class Listening final : public Peer {
                                json::Document params);
   void settle();
 
-  Flight flight_;
+  Deadline deadline_;
   bool answered_ = false;
   transport::Wakeup changed_;
   std::optional<mcp::Reply> refusal_;

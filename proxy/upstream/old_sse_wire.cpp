@@ -26,8 +26,8 @@ class OldSseWire final : public HttpWire {
     const std::optional<std::string> body = co_await read_body(*response, *call);
     if (!body || is_success(call->status)) co_return;
     call->session_forgotten = call->status == 404;
-    call->fail(status_fault(call->status, *body));
-    if (call->session_forgotten) inbox_.retire();
+    call->fail(status_symptom(call->status, *body));
+    if (call->session_forgotten) connection_.retire();
   }
 
   Task<> close() override {
@@ -44,12 +44,12 @@ class OldSseWire final : public HttpWire {
       if (is_event_stream(*response)) {
         co_await read_events(*response, parser, [this](transport::SseEvent& event) { return take(event); });
       } else {
-        stream_.fail(status_fault(stream_.status, {}));
+        stream_.fail(status_symptom(stream_.status, {}));
       }
     }
     reading_ = false;
     changed_.notify();
-    inbox_.wire_broke(stream_.fault.value_or(Fault{"closed its event stream"}));
+    connection_.wire_broke(stream_.symptom.value_or(Symptom{"closed its event stream"}));
   }
 
   bool take(transport::SseEvent& event) {
@@ -71,8 +71,8 @@ class OldSseWire final : public HttpWire {
 
 }  // namespace
 
-std::unique_ptr<Wire> old_sse_wire(ServerState& server, Inbox& inbox) {
-  return std::make_unique<OldSseWire>(server, inbox);
+std::unique_ptr<Wire> old_sse_wire(ServerState& server, Connection& connection) {
+  return std::make_unique<OldSseWire>(server, connection);
 }
 
 }  // namespace mcpgate::upstream

@@ -30,10 +30,10 @@ bool is_version_error(const Call& call) {
   return call.reply && call.reply->is_error && call.reply->body["code"].integer() == mcp::code::unsupported_version;
 }
 
-// Such a failure says nothing about the era, and `initialize` would meet it too.
+// A hopeless probe says nothing about the era, and `initialize` would meet it too.
 bool is_hopeless(const Call& probe) {
-  return probe.fault && (probe.fault->cause == Cause::authentication || probe.status / 100 == 3 ||
-                         (probe.status == 0 && !probe.may_have_run));
+  return probe.symptom && (probe.symptom->cause == Cause::authentication || probe.status / 100 == 3 ||
+                           (probe.status == 0 && !probe.may_have_run));
 }
 
 std::shared_ptr<const Greeting> greeting_from(const mcp::Reply& reply, mcp::Revision revision) {
@@ -43,30 +43,30 @@ std::shared_ptr<const Greeting> greeting_from(const mcp::Reply& reply, mcp::Revi
                                           in_meta ? in_meta : result["serverInfo"], result["instructions"]);
 }
 
-// Each step returns whether the connection is open, and otherwise leaves the reason in `fault_`.
+// Each step returns whether the connection is open, and otherwise leaves the reason in `symptom_`.
 class Opening {
  public:
-  Opening(std::shared_ptr<ServerState> server, std::shared_ptr<Client> client, Flight& flight)
-      : server_(std::move(server)), client_(std::move(client)), flight_(flight) {}
+  Opening(std::shared_ptr<ServerState> server, std::shared_ptr<LinkState> link, Deadline& deadline)
+      : server_(std::move(server)), link_(std::move(link)), deadline_(deadline) {}
 
-  Task<std::expected<std::shared_ptr<Connection>, Fault>> run() {
+  Task<std::expected<std::shared_ptr<Connection>, Symptom>> run() {
     const Dialect known = server_->dialect();
     bool open = false;
     if (known == Dialect::legacy || known == Dialect::old_sse) open = co_await start(known) && co_await initialize();
     if (!open && (known == Dialect::unknown || known == Dialect::modern || rejected_)) open = co_await detect(known);
-    flight_.interrupt().clear_handler();
+    deadline_.interrupt().clear_handler();
     if (open) {
       server_->set_dialect(dialect_);
       co_return connection_;
     }
 
-    if (connection_) connection_->close(fault_);
-    const bool called_off = flight_.stopped() && flight_.fault().cause != Cause::timeout;
+    if (connection_) connection_->close(symptom_);
+    const bool called_off = deadline_.stopped() && deadline_.symptom().cause != Cause::timeout;
     if (!no_seat_ && !called_off && !server_->roster().shutting_down()) {
       if (server_->dialect() == known) server_->set_dialect(Dialect::unknown);
-      server_->note_failed_start(fault_, server_->is_stdio() || rejected_);
+      server_->note_failed_start(symptom_, server_->is_stdio() || rejected_);
     }
-    co_return std::unexpected(fault_);
+    co_return std::unexpected(symptom_);
   }
 
  private:
@@ -80,7 +80,7 @@ class Opening {
     co_await transport::when_all(std::move(tasks));
 
     if (is_discovery(*probe) && early_initialize) {
-      // It was only slow, and the `initialize` may have put it into the legacy era.
+      // The server was only slow, and the `initialize` may have put it into the legacy era.
       server_->set_dialect(Dialect::modern);
       co_return co_await detect(Dialect::modern);
     }
@@ -98,39 +98,39 @@ class Opening {
 
   Task<bool> fall_back(std::shared_ptr<Call> early_initialize) {
     if (early_initialize ? co_await conclude(*early_initialize) : co_await initialize()) co_return true;
-    if (flight_.stopped()) co_return false;
+    if (deadline_.stopped()) co_return false;
     // Some servers die of the probe.
     if (server_->is_stdio())
       co_return connection_->closed() && co_await start(Dialect::legacy) && co_await initialize();
     if (!is_rejection(status_)) co_return false;
 
-    const Fault first_fault = fault_;
+    const Symptom first_symptom = symptom_;
     if (co_await start(Dialect::old_sse) && co_await initialize()) co_return true;
-    if (fault_.cause == Cause::unavailable)
-      fault_.what = first_fault.what + "; over the old HTTP+SSE it " + fault_.what;
+    if (symptom_.cause == Cause::unavailable)
+      symptom_.what = first_symptom.what + "; over the old HTTP+SSE it " + symptom_.what;
     co_return false;
   }
 
   Task<bool> start(Dialect dialect) {
     if (connection_) connection_->close({"is being started again"});
     connection_ = nullptr;
-    if (flight_.stopped()) co_return give_up(flight_.fault());
-    auto connection = std::make_shared<Connection>(server_, client_);
-    if (auto admitted = co_await connection->admit(flight_); !admitted) {
+    if (deadline_.stopped()) co_return give_up(deadline_.symptom());
+    auto connection = std::make_shared<Connection>(server_, link_);
+    if (auto admitted = co_await connection->admit(deadline_); !admitted) {
       no_seat_ = true;
       co_return give_up(std::move(admitted.error()));
     }
     connection_ = std::move(connection);
     dialect_ = dialect;
     connection_->start(dialect);
-    flight_.interrupt().set_handler([this] { connection_->close(flight_.fault()); });
+    deadline_.interrupt().set_handler([this] { connection_->close(deadline_.symptom()); });
     co_return !connection_->closed() || give_up(*connection_->closed());
   }
 
   Task<> discover(std::shared_ptr<Call> probe) {
     const Request request{.method = probe->method};
-    Flight unlimited;
-    co_await connection_->exchange(probe, modern_request_text(request, probe->id, client_->profile()),
+    Deadline unlimited;
+    co_await connection_->exchange(probe, modern_request_text(request, probe->id, link_->profile()),
                                    modern_headers(request), unlimited);
   }
 
@@ -150,14 +150,14 @@ class Opening {
   }
 
   Task<> send_initialize(std::shared_ptr<Call> call) {
-    const ClientProfile& profile = client_->profile();
+    const ClientProfile& profile = link_->profile();
     const std::string params =
         json::Object()
             .string("protocolVersion", mcp::name_of(std::min(profile.revision, mcp::latest_legacy)))
             .raw("capabilities", profile.capabilities)
             .raw("clientInfo", profile.client_info)
             .take();
-    Flight unlimited;
+    Deadline unlimited;
     co_await connection_->exchange(call, mcp::request_text(std::to_string(call->id), call->method, params), {},
                                    unlimited);
   }
@@ -170,9 +170,9 @@ class Opening {
 
   Task<bool> conclude(const Call& call) {
     status_ = call.status;
-    if (call.fault || call.reply->is_error) {
+    if (call.symptom || call.reply->is_error) {
       rejected_ = call.reply || is_rejection(call.status) ||
-                  (dialect_ == Dialect::old_sse && call.fault->cause == Cause::unavailable);
+                  (dialect_ == Dialect::old_sse && call.symptom->cause == Cause::unavailable);
       co_return give_up(call);
     }
     const json::Value version = call.reply->body["protocolVersion"];
@@ -184,10 +184,10 @@ class Opening {
 
     const std::shared_ptr<Call> done = connection_->begin("notifications/initialized");
     done->awaits_reply = false;
-    Flight unlimited;
+    Deadline unlimited;
     co_await connection_->exchange(done, mcp::notification_text(done->method, {}), {}, unlimited);
     // Some servers answer every notification with an error, and work all the same.
-    if (done->fault && (done->status == 0 || done->session_forgotten)) co_return give_up(*done);
+    if (done->symptom && (done->status == 0 || done->session_forgotten)) co_return give_up(*done);
     if (!connection_->closed()) co_await connection_->wire().listen();
     co_return establish(greeting_from(*call.reply, revision), dialect_);
   }
@@ -200,22 +200,22 @@ class Opening {
     return true;
   }
 
-  bool give_up(Fault fault) {
-    fault_ = std::move(fault);
+  bool give_up(Symptom symptom) {
+    symptom_ = std::move(symptom);
     return false;
   }
 
   bool give_up(const Call& call) {
-    if (call.fault) return give_up(*call.fault);
+    if (call.symptom) return give_up(*call.symptom);
     return give_up({"refused " + std::string(call.method) + ": " + server_->excerpt(call.reply->body.raw())});
   }
 
   std::shared_ptr<ServerState> server_;
-  std::shared_ptr<Client> client_;
-  Flight& flight_;
+  std::shared_ptr<LinkState> link_;
+  Deadline& deadline_;
   std::shared_ptr<Connection> connection_;
   Dialect dialect_ = Dialect::unknown;
-  Fault fault_;
+  Symptom symptom_;
   int status_ = 0;         // of the last `initialize`
   bool rejected_ = false;  // the server is there, but would not be greeted that way
   bool no_seat_ = false;
@@ -223,13 +223,13 @@ class Opening {
 
 }  // namespace
 
-Task<std::expected<std::shared_ptr<Connection>, Fault>> open_connection(std::shared_ptr<ServerState> server,
-                                                                        std::shared_ptr<Client> client,
-                                                                        Flight& flight) {
+Task<std::expected<std::shared_ptr<Connection>, Symptom>> open_connection(std::shared_ptr<ServerState> server,
+                                                                          std::shared_ptr<LinkState> link,
+                                                                          Deadline& deadline) {
   ServerState::Delay delay = server->delay();
   if (delay.remaining > longest_wait_for_backoff) co_return std::unexpected(std::move(delay.reason));
-  if (delay.remaining > 0s) co_await pause_for(delay.remaining, flight.interrupt());
-  Opening opening(std::move(server), std::move(client), flight);
+  if (delay.remaining > 0s) co_await pause_for(delay.remaining, deadline.interrupt());
+  Opening opening(std::move(server), std::move(link), deadline);
   co_return co_await opening.run();
 }
 

@@ -21,9 +21,9 @@ std::string modern_request_text(const Request& request, std::int64_t id, const C
                                 const Round& round = {}, std::string_view session_log_level = {});
 transport::Headers modern_headers(const Request& request);
 
-// As the server will get it.
+// The request's `uri` as the server will get it.
 std::string uri_of(const Request& request);
-// Those of the request, if it states any.
+// The request's capabilities if it states any, and otherwise the profile's.
 std::string_view capabilities_of(const Request& request, const ClientProfile& profile);
 
 }  // namespace mcpgate::upstream

@@ -11,7 +11,7 @@ using transport::Clock;
 constexpr auto poll_interval = 10ms;
 constexpr auto wait_for_an_idle_process = 2s;
 
-Fault shutdown_fault() { return {"is closed, because the gateway is shutting down"}; }
+Symptom shutdown_symptom() { return {"is closed, because the gateway is shutting down"}; }
 
 transport::Duration bounded(config::Seconds seconds) {
   // A longer time would overflow the clock.
@@ -23,7 +23,7 @@ void evict(const std::shared_ptr<Seat>& seat) {
   seat->leaving = true;
   seat->loop.post([seat] {
     // A request may have begun since it was chosen.
-    if (seat->client->in_use()) {
+    if (seat->link->in_use()) {
       seat->leaving = false;
     } else {
       seat->close({"was stopped to make room for another process"});
@@ -41,19 +41,19 @@ void LiveLimits::set(const config::Limits& limits) {
   session_idle = bounded(limits.session_idle);
 }
 
-transport::Task<std::expected<void, Fault>> Roster::admit(std::shared_ptr<Seat> seat, Flight& flight) {
-  const Clock::time_point deadline = Clock::now() + wait_for_an_idle_process;
+transport::Task<std::expected<void, Symptom>> Roster::admit(std::shared_ptr<Seat> seat, Deadline& deadline) {
+  const Clock::time_point until = Clock::now() + wait_for_an_idle_process;
   if (seat->is_process) ++waiting_for_process_;
   Admission admission = try_admit(seat);
-  while (admission == Admission::making_room || (admission == Admission::full && Clock::now() < deadline)) {
-    co_await pause_for(poll_interval, flight.interrupt());
-    if (flight.stopped()) break;
+  while (admission == Admission::making_room || (admission == Admission::full && Clock::now() < until)) {
+    co_await pause_for(poll_interval, deadline.interrupt());
+    if (deadline.stopped()) break;
     admission = try_admit(seat);
   }
   if (admission == Admission::granted) co_return {};
   if (seat->is_process) --waiting_for_process_;
-  if (admission == Admission::closed) co_return std::unexpected(shutdown_fault());
-  co_return std::unexpected(Fault{fmt::format(
+  if (admission == Admission::closed) co_return std::unexpected(shutdown_symptom());
+  co_return std::unexpected(Symptom{fmt::format(
       "cannot start: all {} processes that limits.stdio_processes allows are in use", limits_.stdio_processes.load())});
 }
 
@@ -76,8 +76,7 @@ bool Roster::make_room() {
   for (const std::shared_ptr<Seat>& seat : processes_) {
     if (seat->leaving) {
       ++leaving;
-    } else if (!seat->client->in_use() &&
-               (!longest_idle || seat->client->last_used() < longest_idle->client->last_used())) {
+    } else if (!seat->link->in_use() && (!longest_idle || seat->link->last_used() < longest_idle->link->last_used())) {
       longest_idle = seat;
     }
   }
@@ -103,7 +102,7 @@ transport::Task<> Roster::shut_down() {
     const std::scoped_lock lock(mutex_);
     shutting_down_ = true;
     for (const auto* seats : {&processes_, &sessions_}) {
-      for (const std::shared_ptr<Seat>& seat : *seats) seat->loop.post([seat] { seat->close(shutdown_fault()); });
+      for (const std::shared_ptr<Seat>& seat : *seats) seat->loop.post([seat] { seat->close(shutdown_symptom()); });
     }
   }
   while (!empty()) co_await transport::sleep_for(poll_interval);

@@ -8,8 +8,8 @@
 #include <set>
 
 #include "proxy/config/config.hpp"
-#include "proxy/upstream/client.hpp"
-#include "proxy/upstream/flight.hpp"
+#include "proxy/upstream/deadline.hpp"
+#include "proxy/upstream/link_state.hpp"
 
 namespace mcpgate::upstream {
 
@@ -27,9 +27,9 @@ struct LiveLimits {
 // A connection's place in the roster, from before its process starts until that is gone.
 struct Seat {
   transport::Loop::Handle loop;
-  std::shared_ptr<Client> client;
+  std::shared_ptr<LinkState> link;
   bool is_process = false;
-  std::function<void(Fault)> close;  // on `loop` only
+  std::function<void(Symptom)> close;  // on `loop` only
   std::atomic<bool> leaving = false;
 };
 
@@ -39,7 +39,7 @@ class Roster {
   LiveLimits& limits() { return limits_; }
 
   // At the process cap the longest-idle process gives way; with none idle this waits briefly, then fails.
-  transport::Task<std::expected<void, Fault>> admit(std::shared_ptr<Seat> seat, Flight& flight);
+  transport::Task<std::expected<void, Symptom>> admit(std::shared_ptr<Seat> seat, Deadline& deadline);
   void release(const std::shared_ptr<Seat>& seat);
 
   transport::Task<> shut_down();

@@ -9,19 +9,20 @@ namespace {
 class SupervisedServer final : public Server {
  public:
   SupervisedServer(std::shared_ptr<ServerState> state, transport::Loops& loops)
-      : state_(std::move(state)), hub_(state_->definition().shared ? make_hub(loops.next(), state_) : nullptr) {}
+      : state_(std::move(state)),
+        shared_(state_->definition().shared ? shared_connection(loops.next(), state_) : nullptr) {}
 
   std::shared_ptr<Link> link(ClientProfile profile, std::weak_ptr<Peer> listener) override {
-    if (hub_) return shared_link(hub_, std::move(listener));
+    if (shared_) return shared_link(shared_, std::move(listener));
     return DirectLink::create(transport::Loop::current(), state_,
-                              std::make_shared<Client>(std::move(profile), std::move(listener)));
+                              std::make_shared<LinkState>(std::move(profile), std::move(listener)));
   }
 
   [[nodiscard]] Health health() const override { return state_->health(); }
 
  private:
   std::shared_ptr<ServerState> state_;
-  std::shared_ptr<Hub> hub_;
+  std::shared_ptr<SharedConnection> shared_;
 };
 
 class RosterSupervisor final : public Supervisor {

@@ -41,8 +41,8 @@ std::string ServerState::excerpt(std::string_view text) const {
   return shown;
 }
 
-Failure ServerState::failure(const Fault& fault, bool may_have_run) const {
-  return {fault.cause, may_have_run, fmt::format("server {} {}", json::quote(definition_->name), fault.what)};
+Failure ServerState::failure(const Symptom& symptom, bool may_have_run) const {
+  return {symptom.cause, may_have_run, fmt::format("server {} {}", json::quote(definition_->name), symptom.what)};
 }
 
 void ServerState::log(std::string_view source, std::string_view text) {
@@ -67,15 +67,15 @@ Health ServerState::health() const {
   return health;
 }
 
-void ServerState::set_error(const Fault& fault) {
-  std::string message = failure(fault, false).message;
+void ServerState::set_error(const Symptom& symptom) {
+  std::string message = failure(symptom, false).message;
   if (message != health_.last_error) spdlog::warn("{}", message);
   health_.last_error = std::move(message);
 }
 
-void ServerState::set_failed(const Fault& fault) {
-  set_error(fault);
-  last_fault_ = fault;
+void ServerState::set_failed(const Symptom& symptom) {
+  set_error(symptom);
+  last_symptom_ = symptom;
   failed_ = true;
 }
 
@@ -94,30 +94,30 @@ void ServerState::note_closed() {
   --health_.connections;
 }
 
-void ServerState::note_failed_start(const Fault& fault, bool may_be_callers_fault) {
+void ServerState::note_failed_start(const Symptom& symptom, bool may_be_callers_fault) {
   const std::scoped_lock lock(mutex_);
   // One caller must not lock out the rest, whom it is serving.
-  if (may_be_callers_fault && health_.connections > 0 && !failed_) return set_error(fault);
-  set_failed(fault);
+  if (may_be_callers_fault && health_.connections > 0 && !failed_) return set_error(symptom);
+  set_failed(symptom);
   // Waiting for a silent server was pause enough.
-  if (fault.cause == Cause::timeout) return;
+  if (symptom.cause == Cause::timeout) return;
   // Starts that overlapped count once.
   if (const Clock::time_point now = Clock::now(); now >= next_start_) next_start_ = now + backoff(++failed_starts_);
 }
 
-void ServerState::note_crash(const Fault& fault) {
+void ServerState::note_crash(const Symptom& symptom) {
   const std::scoped_lock lock(mutex_);
-  if (health_.connections > 0) return set_error(fault);
-  set_failed(fault);
+  if (health_.connections > 0) return set_error(symptom);
+  set_failed(symptom);
   const Clock::time_point now = Clock::now();
   if (now - std::exchange(last_crash_, now) > crash_loop_window) crashes_ = 0;
   if (crashes_ > 0) next_start_ = now + backoff(crashes_);
   ++crashes_;
 }
 
-void ServerState::note_unreachable(const Fault& fault) {
+void ServerState::note_unreachable(const Symptom& symptom) {
   const std::scoped_lock lock(mutex_);
-  set_failed(fault);
+  set_failed(symptom);
 }
 
 void ServerState::note_answer() {
@@ -134,7 +134,7 @@ void ServerState::note_oddity(std::string what) {
 
 ServerState::Delay ServerState::delay() const {
   const std::scoped_lock lock(mutex_);
-  return {next_start_ - Clock::now(), last_fault_};
+  return {next_start_ - Clock::now(), last_symptom_};
 }
 
 }  // namespace mcpgate::upstream

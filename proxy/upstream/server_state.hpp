@@ -22,7 +22,7 @@ class ServerState {
 
   [[nodiscard]] const config::Server& definition() const { return *definition_; }
   [[nodiscard]] bool is_stdio() const { return definition_->type == config::Server::Type::stdio; }
-  // Null if the definition has all that is needed.
+  // Null if the server needs no credential beyond its definition.
   [[nodiscard]] Credential* credential() const { return credential_.get(); }
   Roster& roster() { return *roster_; }
   const LiveLimits& limits() { return roster_->limits(); }
@@ -35,32 +35,32 @@ class ServerState {
 
   // The server's own text, fit for a log line or an error: masked, short and without control characters.
   [[nodiscard]] std::string excerpt(std::string_view text) const;
-  [[nodiscard]] Failure failure(const Fault& fault, bool may_have_run) const;
+  [[nodiscard]] Failure failure(const Symptom& symptom, bool may_have_run) const;
   // Drops lines past a rate, so that no server can flood the log.
   void log(std::string_view source, std::string_view text);
 
   [[nodiscard]] Health health() const;
   void note_opened(mcp::Revision revision);
   void note_closed();
-  void note_failed_start(const Fault& fault, bool may_be_callers_fault);
-  void note_crash(const Fault& fault);
-  // For requests on an open connection, which get no backoff.
-  void note_unreachable(const Fault& fault);
+  void note_failed_start(const Symptom& symptom, bool may_be_callers_fault);
+  void note_crash(const Symptom& symptom);
+  // Notes a failed request on an open connection, which causes no backoff.
+  void note_unreachable(const Symptom& symptom);
   void note_answer();
-  // Shows in the status of a server that otherwise works.
+  // An oddity shows in the status of a server that otherwise works.
   void note_oddity(std::string what);
 
   struct Delay {
     transport::Duration remaining;
-    Fault reason;
+    Symptom reason;
   };
-  // Until the next start may be tried.
+  // How long the next start must wait, and why.
   [[nodiscard]] Delay delay() const;
 
  private:
-  // These need the lock.
-  void set_error(const Fault& fault);
-  void set_failed(const Fault& fault);
+  // `set_error` and `set_failed` need the lock.
+  void set_error(const Symptom& symptom);
+  void set_failed(const Symptom& symptom);
 
   std::shared_ptr<const config::Server> definition_;
   std::shared_ptr<Roster> roster_;
@@ -73,7 +73,7 @@ class ServerState {
 
   mutable std::mutex mutex_;
   Health health_;
-  Fault last_fault_;
+  Symptom last_symptom_;
   unsigned failed_starts_ = 0;
   unsigned crashes_ = 0;
   transport::Clock::time_point last_crash_;

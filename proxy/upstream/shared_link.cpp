@@ -20,7 +20,7 @@ class MutePeer : public Peer {
   }
 };
 
-// A peer on its own loop, as the hub's loop reaches it.
+// A peer on its own loop, as the shared connection's loop reaches it.
 struct Recipient {
   Loop::Handle loop;
   std::weak_ptr<Peer> peer;
@@ -29,7 +29,7 @@ struct Recipient {
     auto deliver = [to = peer, method = std::string(method), params = std::string(params)] {
       if (const std::shared_ptr<Peer> alive = to.lock()) alive->notify(method, params);
     };
-    // On one loop the reply takes no hop, and must not overtake this.
+    // On one loop the reply takes no hop, and must not overtake the notification.
     if (loop.is_current()) return deliver();
     loop.post(std::move(deliver));
   }
@@ -47,7 +47,7 @@ class ProgressOnly final : public MutePeer {
   Recipient owner_;
 };
 
-// One link's part in the hub. Its sets are touched on the hub's loop only.
+// One link's part in the shared connection. Its sets are touched on that connection's loop only.
 struct Member {
   Recipient listener;
   Uris subscriptions;
@@ -63,9 +63,9 @@ bool covers(std::string_view subscribed, std::string_view updated) {
 
 }  // namespace
 
-class Hub final : public MutePeer {
+class SharedConnection final : public MutePeer {
  public:
-  explicit Hub(Loop& home) : loop(home), handle(home) {}
+  explicit SharedConnection(Loop& home) : loop(home), handle(home) {}
 
   void notify(std::string_view method, std::string_view params) override {
     const bool is_update = method == "notifications/resources/updated";
@@ -80,7 +80,7 @@ class Hub final : public MutePeer {
   Task<Outcome<mcp::Reply>> request(Member& member, Request request) {
     const std::string uri = uri_of(request);
     if (request.method == "resources/unsubscribe" && !drop(member, uri)) co_return mcp::Reply::result("{}");
-    // Counted before the answer, so that another member's leaving cannot end it meanwhile.
+    // A subscription is counted before the answer, so that another member's leaving cannot end it meanwhile.
     const bool added =
         request.method == "resources/subscribe" && !member.gone && member.subscriptions.insert(uri).second;
     if (added) ++subscribers_[uri];
@@ -89,14 +89,14 @@ class Hub final : public MutePeer {
     co_return reply;
   }
 
-  static Task<> leave(std::shared_ptr<Hub> hub, std::shared_ptr<Member> member) {
+  static Task<> leave(std::shared_ptr<SharedConnection> shared, std::shared_ptr<Member> member) {
     member->gone = true;
-    hub->members.erase(member);
+    shared->members.erase(member);
     for (const auto& cancellation : std::set(member->running)) cancellation->request();
     for (const std::string& uri : Uris(member->subscriptions)) {
       const json::Document params = json::Document::trusted(json::Object().string("uri", uri).take());
       // Nobody is left to tell of a failure, and updates go to subscribers only.
-      std::ignore = co_await hub->request(*member, {.method = "resources/unsubscribe", .params = params.root()});
+      std::ignore = co_await shared->request(*member, {.method = "resources/unsubscribe", .params = params.root()});
     }
   }
 
@@ -118,74 +118,75 @@ namespace {
 
 class SharedLink final : public Link {
  public:
-  SharedLink(std::shared_ptr<Hub> hub, std::weak_ptr<Peer> listener)
-      : hub_(std::move(hub)),
+  SharedLink(std::shared_ptr<SharedConnection> shared, std::weak_ptr<Peer> listener)
+      : shared_(std::move(shared)),
         member_(std::make_shared<Member>(Recipient{Loop::Handle(Loop::current()), std::move(listener)})) {
-    hub_->handle.post([hub = hub_, member = member_] { hub->members.insert(member); });
+    shared_->handle.post([shared = shared_, member = member_] { shared->members.insert(member); });
   }
 
   ~SharedLink() override {
-    hub_->handle.post([hub = hub_, member = member_] { transport::spawn(Hub::leave(hub, member)); });
+    shared_->handle.post(
+        [shared = shared_, member = member_] { transport::spawn(SharedConnection::leave(shared, member)); });
   }
 
   Task<Outcome<std::shared_ptr<const Greeting>>> open() override {
-    return visit<std::shared_ptr<const Greeting>>(hub_, member_, {},
-                                                  [](Hub& hub, Member&, const Request&) { return hub.link->open(); });
+    return visit<std::shared_ptr<const Greeting>>(
+        shared_, member_, {}, [](SharedConnection& shared, Member&, const Request&) { return shared.link->open(); });
   }
 
   Task<Outcome<mcp::Reply>> request(Request request) override {
     if (request.method == "logging/setLevel") return accept_locally();
-    return visit<mcp::Reply>(hub_, member_, std::move(request), [](Hub& hub, Member& member, Request sent) {
-      return hub.request(member, std::move(sent));
-    });
+    return visit<mcp::Reply>(
+        shared_, member_, std::move(request),
+        [](SharedConnection& shared, Member& member, Request sent) { return shared.request(member, std::move(sent)); });
   }
 
   Task<Outcome<mcp::Reply>> call_tool(Permit permit, Request request) override {
-    return visit<mcp::Reply>(hub_, member_, std::move(request),
-                             [permit = std::move(permit)](Hub& hub, Member&, Request sent) mutable {
-                               return hub.link->call_tool(std::move(permit), std::move(sent));
+    return visit<mcp::Reply>(shared_, member_, std::move(request),
+                             [permit = std::move(permit)](SharedConnection& shared, Member&, Request sent) mutable {
+                               return shared.link->call_tool(std::move(permit), std::move(sent));
                              });
   }
 
   Task<Outcome<std::vector<mcp::Reply>>> list(Request request) override {
-    return visit<std::vector<mcp::Reply>>(hub_, member_, std::move(request), [](Hub& hub, Member&, Request sent) {
-      return hub.link->list(std::move(sent));
-    });
+    return visit<std::vector<mcp::Reply>>(
+        shared_, member_, std::move(request),
+        [](SharedConnection& shared, Member&, Request sent) { return shared.link->list(std::move(sent)); });
   }
 
   // One caller cannot speak for the connection.
   void notify(std::string_view /*method*/, std::string_view /*params*/) override {}
 
-  [[nodiscard]] std::shared_ptr<const Greeting> greeting() const override { return hub_->link->greeting(); }
-  [[nodiscard]] std::uint64_t tools_epoch() const override { return hub_->link->tools_epoch(); }
-  [[nodiscard]] std::shared_ptr<void> keep() override { return hub_->link->keep(); }
+  [[nodiscard]] std::shared_ptr<const Greeting> greeting() const override { return shared_->link->greeting(); }
+  [[nodiscard]] std::uint64_t tools_epoch() const override { return shared_->link->tools_epoch(); }
+  [[nodiscard]] std::shared_ptr<void> keep() override { return shared_->link->keep(); }
 
  private:
   static Task<Outcome<mcp::Reply>> accept_locally() { co_return mcp::Reply::result("{}"); }
 
-  // Runs the action on the hub's loop, with the caller's cancellation and progress carried across.
+  // Runs the action on the shared connection's loop, with the caller's cancellation and progress carried across.
   template <typename T, typename Action>
-  static Task<Outcome<T>> visit(std::shared_ptr<Hub> hub, std::shared_ptr<Member> member, Request request,
-                                Action action) {
+  static Task<Outcome<T>> visit(std::shared_ptr<SharedConnection> shared, std::shared_ptr<Member> member,
+                                Request request, Action action) {
     Loop& home = Loop::current();
     const auto cancellation = std::make_shared<transport::Cancellation>();
     transport::Cancellation* const caller = std::exchange(request.cancellation, cancellation.get());
     if (caller != nullptr) {
       if (caller->requested()) cancellation->request();
-      caller->set_handler([&] { hub->handle.post([cancellation] { cancellation->request(); }); });
+      caller->set_handler([&] { shared->handle.post([cancellation] { cancellation->request(); }); });
     }
-    // Held here, so that the caller's peer is never destroyed on the hub's loop.
+    // The caller's peer is held here, so that it is never destroyed on another loop.
     const std::shared_ptr<Peer> peer = std::move(request.peer);
     request.peer = std::make_shared<ProgressOnly>(peer ? Recipient{Loop::Handle(home), peer} : member->listener);
     request.capabilities = request.log_level = {};
 
-    co_await hub->loop.enter();
+    co_await shared->loop.enter();
     if (member->gone) cancellation->request();
     member->running.insert(cancellation);
     std::optional<Outcome<T>> outcome;
     std::exception_ptr failure;
     try {
-      outcome = co_await action(*hub, *member, std::move(request));
+      outcome = co_await action(*shared, *member, std::move(request));
     } catch (...) {
       failure = std::current_exception();
     }
@@ -197,20 +198,20 @@ class SharedLink final : public Link {
     co_return *std::move(outcome);
   }
 
-  std::shared_ptr<Hub> hub_;
+  std::shared_ptr<SharedConnection> shared_;
   std::shared_ptr<Member> member_;
 };
 
 }  // namespace
 
-std::shared_ptr<Hub> make_hub(Loop& loop, std::shared_ptr<ServerState> server) {
-  auto hub = std::make_shared<Hub>(loop);
-  hub->link = DirectLink::create(loop, std::move(server), std::make_shared<Client>(ClientProfile(), hub));
-  return hub;
+std::shared_ptr<SharedConnection> shared_connection(Loop& loop, std::shared_ptr<ServerState> server) {
+  auto shared = std::make_shared<SharedConnection>(loop);
+  shared->link = DirectLink::create(loop, std::move(server), std::make_shared<LinkState>(ClientProfile(), shared));
+  return shared;
 }
 
-std::shared_ptr<Link> shared_link(std::shared_ptr<Hub> hub, std::weak_ptr<Peer> listener) {
-  return std::make_shared<SharedLink>(std::move(hub), std::move(listener));
+std::shared_ptr<Link> shared_link(std::shared_ptr<SharedConnection> shared, std::weak_ptr<Peer> listener) {
+  return std::make_shared<SharedLink>(std::move(shared), std::move(listener));
 }
 
 }  // namespace mcpgate::upstream

@@ -7,10 +7,10 @@
 namespace mcpgate::upstream {
 
 // The one connection of a server with shared isolation, which lives on one loop.
-class Hub;
+class SharedConnection;
 
-std::shared_ptr<Hub> make_hub(transport::Loop& loop, std::shared_ptr<ServerState> server);
-// For the calling loop.
-std::shared_ptr<Link> shared_link(std::shared_ptr<Hub> hub, std::weak_ptr<Peer> listener);
+std::shared_ptr<SharedConnection> shared_connection(transport::Loop& loop, std::shared_ptr<ServerState> server);
+// A link on the calling loop that leads to the shared connection.
+std::shared_ptr<Link> shared_link(std::shared_ptr<SharedConnection> shared, std::weak_ptr<Peer> listener);
 
 }  // namespace mcpgate::upstream

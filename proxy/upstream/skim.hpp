@@ -16,7 +16,7 @@ struct Skimmed {
   bool has_version = false;
 };
 
-// From the message's two ends; either may be cut anywhere, or empty.
+// Reads the message's two ends; either may be cut anywhere, or empty.
 Skimmed skim(std::string_view head, std::string_view tail);
 
 }  // namespace mcpgate::upstream

@@ -2,8 +2,8 @@
 
 #include <deque>
 
+#include "proxy/upstream/connection.hpp"
 #include "proxy/upstream/environment.hpp"
-#include "proxy/upstream/wire.hpp"
 #include "transport/child_process.hpp"
 
 namespace mcpgate::upstream {
@@ -11,14 +11,14 @@ namespace {
 
 class StdioWire final : public Wire {
  public:
-  StdioWire(ServerState& server, Inbox& inbox) : server_(server), inbox_(inbox) {}
+  StdioWire(ServerState& server, Connection& connection) : server_(server), connection_(connection) {}
 
-  std::optional<Fault> start() {
+  std::optional<Symptom> start() {
     const config::Server& definition = server_.definition();
     const Credential* credential = server_.credential();
     std::optional<config::StringMap> variables =
         credential != nullptr ? credential->environment() : config::StringMap();
-    if (!variables) return Fault{credential->advice(0), Cause::authentication};
+    if (!variables) return Symptom{credential->advice(0), Cause::authentication};
     variables->insert(definition.env.begin(), definition.env.end());
     auto child = transport::ChildProcess::start(
         {.command = definition.command,
@@ -27,12 +27,12 @@ class StdioWire final : public Wire {
          .directory = definition.cwd,
          .line_limit = server_.limits().message_bytes,
          .budget = &server_.budget()},
-        {.on_line = [this](std::string line) { inbox_.receive(std::move(line), nullptr); },
+        {.on_line = [this](std::string line) { connection_.receive(std::move(line), nullptr); },
          .on_oversized_line = [this](std::string_view head,
-                                     std::string_view tail) { inbox_.receive_oversized(head, tail, nullptr); },
+                                     std::string_view tail) { connection_.receive_oversized(head, tail, nullptr); },
          .on_stderr_line = [this](std::string_view line) { keep_stderr(line); },
-         .on_exit = [this](std::string how) { inbox_.wire_broke({with_last_words(std::move(how))}); }});
-    if (!child) return Fault{"could not be started: " + server_.excerpt(child.error())};
+         .on_exit = [this](std::string how) { connection_.wire_broke({with_last_words(std::move(how))}); }});
+    if (!child) return Symptom{"could not be started: " + server_.excerpt(child.error())};
     child_ = *std::move(child);
     return {};
   }
@@ -40,7 +40,7 @@ class StdioWire final : public Wire {
   transport::Task<> send(std::shared_ptr<Call> call, std::string text, transport::Headers /*headers*/) override {
     call->may_have_run = child_->write_line(std::move(text));
     if (call->may_have_run) co_return;
-    // If it has just gone, the news of its exit settles the call, and says more.
+    // If the program has just gone, the news of its exit settles the call, and says more.
     co_await pause_for(std::chrono::milliseconds(250), call->abort);
     call->fail({"is not reading its input"});
   }
@@ -63,16 +63,16 @@ class StdioWire final : public Wire {
   }
 
   ServerState& server_;
-  Inbox& inbox_;
+  Connection& connection_;
   std::deque<std::string> last_words_;
   std::unique_ptr<transport::ChildProcess> child_;
 };
 
 }  // namespace
 
-std::expected<std::unique_ptr<Wire>, Fault> stdio_wire(ServerState& server, Inbox& inbox) {
-  auto wire = std::make_unique<StdioWire>(server, inbox);
-  if (std::optional<Fault> fault = wire->start()) return std::unexpected(*std::move(fault));
+std::expected<std::unique_ptr<Wire>, Symptom> stdio_wire(ServerState& server, Connection& connection) {
+  auto wire = std::make_unique<StdioWire>(server, connection);
+  if (std::optional<Symptom> symptom = wire->start()) return std::unexpected(*std::move(symptom));
   return wire;
 }
 

@@ -60,7 +60,7 @@ class StreamableWire final : public HttpWire {
   Task<> listen() override {
     listening_ = true;
     transport::spawn(keep_listening());
-    // Not for long, since some servers send no head before their first event.
+    // The wait for the stream is short, since some servers send no head before their first event.
     if (listening_) co_await listening_changed_.wait_until(transport::Clock::now() + wait_for_listening);
   }
 
@@ -68,10 +68,10 @@ class StreamableWire final : public HttpWire {
     stop_listening_.request();
     while (listening_) co_await listening_changed_.wait();
     if (session_.empty() || session_over_) co_return;
-    Flight flight(wait_for_goodbye);
+    Deadline deadline(wait_for_goodbye);
     transport::Headers headers;
     add_session(headers);
-    const Sent sent = co_await request({.method = "DELETE", .headers = std::move(headers)}, flight.interrupt());
+    const Sent sent = co_await request({.method = "DELETE", .headers = std::move(headers)}, deadline.interrupt());
     if (!sent) server_.log("session not ended", sent.error().message);
   }
 
@@ -85,13 +85,13 @@ class StreamableWire final : public HttpWire {
 
   void end_session() {
     session_over_ = true;
-    inbox_.retire();
+    connection_.retire();
   }
 
   void settle(Call& call, std::string body) {
     if (is_success(call.status)) {
-      if (!body.empty()) inbox_.receive(std::move(body), &call);
-      if (!call.settled()) call.fail(status_fault(call.status, {}));
+      if (!body.empty()) connection_.receive(std::move(body), &call);
+      if (!call.settled()) call.fail(status_symptom(call.status, {}));
       return;
     }
     if (!session_.empty() && call.status == 404 && !answers_despite_404(body)) {
@@ -99,14 +99,14 @@ class StreamableWire final : public HttpWire {
       call.fail({"has forgotten its session (HTTP 404)"});
       return end_session();
     }
-    Fault fault = status_fault(call.status, body);
+    Symptom symptom = status_symptom(call.status, body);
     // Many servers answer so for a session that they lost, but only a 404 is proof.
     if (!session_.empty() && call.status == 400 && mcp::fold_case(body).contains(mcp::fold_case("session"))) {
-      inbox_.retire();
-    } else if (fault.cause != Cause::authentication && call.status >= 400 && body.starts_with('{')) {
-      inbox_.receive(std::move(body), &call);
+      connection_.retire();
+    } else if (symptom.cause != Cause::authentication && call.status >= 400 && body.starts_with('{')) {
+      connection_.receive(std::move(body), &call);
     }
-    call.fail(std::move(fault));
+    call.fail(std::move(symptom));
   }
 
   Task<Sent> get_stream(const Position& position, transport::Cancellation& abort) {
@@ -171,7 +171,7 @@ class StreamableWire final : public HttpWire {
       } else if (sent && !is_passing((*sent)->status())) {
         // A server that never had this stream may say 404 as well.
         if (worked && (*sent)->status() == 404 && !session_.empty()) end_session();
-        if (worked && (*sent)->status() == 400 && position.last_event_id.empty()) inbox_.retire();
+        if (worked && (*sent)->status() == 400 && position.last_event_id.empty()) connection_.retire();
         if (std::exchange(position.last_event_id, {}).empty() || session_over_) break;
       }
       const transport::Duration delay = backoff(++failures);
@@ -193,8 +193,8 @@ class StreamableWire final : public HttpWire {
 
 }  // namespace
 
-std::unique_ptr<Wire> streamable_wire(ServerState& server, Inbox& inbox) {
-  return std::make_unique<StreamableWire>(server, inbox);
+std::unique_ptr<Wire> streamable_wire(ServerState& server, Connection& connection) {
+  return std::make_unique<StreamableWire>(server, connection);
 }
 
 }  // namespace mcpgate::upstream

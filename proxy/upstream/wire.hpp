@@ -5,10 +5,12 @@
 #include <optional>
 #include <string>
 
-#include "proxy/upstream/flight.hpp"
+#include "proxy/upstream/deadline.hpp"
 #include "proxy/upstream/server_state.hpp"
 
 namespace mcpgate::upstream {
+
+class Connection;
 
 // One message on its way to the server, and what became of it.
 struct Call {
@@ -16,44 +18,33 @@ struct Call {
   std::string_view method;
   bool awaits_reply = true;
   std::shared_ptr<Peer> peer;
-  std::string_view progress_token;  // the caller's, as JSON; the server gets `id`
+  std::string_view progress_token;  // the caller's token, as JSON; the server gets `id` in its place
 
   std::optional<mcp::Reply> reply;
   transport::ByteBudget::Lease reply_lease;
-  std::optional<Fault> fault;
+  std::optional<Symptom> symptom;
   bool may_have_run = false;
-  int status = 0;  // of the HTTP response, if there was one
+  int status = 0;  // the HTTP status, if a response came
   bool session_forgotten = false;
 
   transport::Cancellation abort;  // ends what the wire is waiting for
   transport::Wakeup changed;
 
-  [[nodiscard]] bool settled() const { return reply || fault; }
-  void fail(Fault why) {
+  [[nodiscard]] bool settled() const { return reply || symptom; }
+  void fail(Symptom why) {
     if (settled()) return;
-    fault = std::move(why);
+    symptom = std::move(why);
     changed.notify();
     abort.request();
   }
 };
 
-// Where a wire delivers. `carrier` is the call whose HTTP response held the message, or null.
-class Inbox {
- public:
-  virtual ~Inbox() = default;
-  virtual void receive(std::string text, Call* carrier) = 0;
-  virtual void receive_oversized(std::string_view head, std::string_view tail, Call* carrier) = 0;
-  // Nothing more can arrive.
-  virtual void wire_broke(Fault fault) = 0;
-  // The session is over, but the requests under way still get their own answers.
-  virtual void retire() = 0;
-};
-
-// Carries the messages of one connection. It belongs to one loop, and is closed before it is destroyed.
+// Carries the messages of one connection, and delivers the server's to it. It belongs to one loop, and is closed before
+// it is destroyed.
 class Wire {
  public:
   virtual ~Wire() = default;
-  // Returns when the wire has no more to do for the call, having set `may_have_run` and any fault.
+  // Returns when the wire has no more to do for the call, having set `may_have_run` and any symptom.
   virtual transport::Task<> send(std::shared_ptr<Call> call, std::string text, transport::Headers headers) = 0;
   virtual void set_revision(mcp::Revision /*revision*/) {}
   // Opens the way for messages that belong to no request, where that takes a step of its own.
@@ -62,8 +53,8 @@ class Wire {
   virtual transport::Task<> close() = 0;
 };
 
-std::expected<std::unique_ptr<Wire>, Fault> stdio_wire(ServerState& server, Inbox& inbox);
-std::unique_ptr<Wire> streamable_wire(ServerState& server, Inbox& inbox);
-std::unique_ptr<Wire> old_sse_wire(ServerState& server, Inbox& inbox);
+std::expected<std::unique_ptr<Wire>, Symptom> stdio_wire(ServerState& server, Connection& connection);
+std::unique_ptr<Wire> streamable_wire(ServerState& server, Connection& connection);
+std::unique_ptr<Wire> old_sse_wire(ServerState& server, Connection& connection);
 
 }  // namespace mcpgate::upstream

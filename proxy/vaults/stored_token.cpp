@@ -52,8 +52,8 @@ Task<std::optional<oauth::TokenError>> StoredToken::renew() {
   const json::Value refresh = current->facts["auth"]["refresh"];
   const auto text = [&](std::string_view key) { return std::string(refresh[key].string()); };
   const auto server = server_.empty() ? broker_.server_at(current->url) : broker_.server_named(server_);
-  oauth::Client client{text("client_id"), std::string(current->secret["client_secret"].string()),
-                       std::string(refresh["token_endpoint_auth"]["type"].string())};
+  oauth::Registration client{text("client_id"), std::string(current->secret["client_secret"].string()),
+                             std::string(refresh["token_endpoint_auth"]["type"].string())};
   // A secret that the config holds may have been rotated there.
   if (server && server->auth.client_id == client.id &&
       oauth::canonical_resource(server->auth.issuer) == oauth::canonical_resource(current->facts["issuer"].string()) &&

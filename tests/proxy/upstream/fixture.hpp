@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "mcp/json/writer.hpp"
-#include "proxy/upstream/flight.hpp"
+#include "proxy/upstream/deadline.hpp"
 #include "proxy/upstream/server.hpp"
 
 namespace mcpgate::upstream {

@@ -66,8 +66,8 @@ void Connection::receive(std::string text, Call* carrier) {
     if (!found.has_version) server_->log("output", ends.whole_words());
     take_unreadable(found,
                     document.error().cause == json::ParseError::Cause::too_deep
-                        ? Fault{fmt::format("sent a reply nested deeper than {} levels", depth), Cause::too_large}
-                        : Fault{"sent a reply that is not JSON: " + server_->excerpt(document.error().message)},
+                        ? Symptom{fmt::format("sent a reply nested deeper than {} levels", depth), Cause::too_large}
+                        : Symptom{"sent a reply that is not JSON: " + server_->excerpt(document.error().message)},
                     carrier);
   } else if (document->root().is_array()) {
     for (const json::Value element : document->root().elements()) take(*document, element, carrier);
@@ -85,7 +85,7 @@ void Connection::receive_oversized(std::string_view head, std::string_view tail,
                   carrier);
 }
 
-void Connection::take_unreadable(const Skimmed& found, Fault fault, Call* carrier) {
+void Connection::take_unreadable(const Skimmed& found, Symptom symptom, Call* carrier) {
   if (found.has_method) {
     const std::string id = found.id ? std::to_string(*found.id) : found.quoted_id;
     if (id.empty() || !found.has_version || modern()) return;
@@ -95,17 +95,17 @@ void Connection::take_unreadable(const Skimmed& found, Fault fault, Call* carrie
   if (carrier != nullptr) {
     // Anything else is a stream's keep-alive, or a page that the wire will tell by its status.
     const bool is_reply = carrier->status < 300 && (found.has_version || found.has_outcome);
-    if (is_reply || fault.cause == Cause::too_large) carrier->fail(std::move(fault));
+    if (is_reply || symptom.cause == Cause::too_large) carrier->fail(std::move(symptom));
   } else if (found.id) {
     if (Call* const call = find(found.id); call != nullptr && (found.has_version || found.has_outcome)) {
-      call->fail(std::move(fault));
+      call->fail(std::move(symptom));
     }
-  } else if (found.has_outcome && (found.has_version || fault.cause == Cause::too_large)) {
+  } else if (found.has_outcome && (found.has_version || symptom.cause == Cause::too_large)) {
     // Its id was in the part that is lost, so it can only be placed if one request is waiting.
     auto waiting = calls_ | std::views::values;
     const auto is_waiting = [](const auto& call) { return call->awaits_reply && call->method != listen_method; };
     if (std::ranges::count_if(waiting, is_waiting) == 1)
-      (*std::ranges::find_if(waiting, is_waiting))->fail(std::move(fault));
+      (*std::ranges::find_if(waiting, is_waiting))->fail(std::move(symptom));
   }
 }
 
@@ -132,7 +132,7 @@ Call* Connection::find(std::optional<std::int64_t> id) const {
                                                                                            : entry->second.get();
 }
 
-// A shared channel does not say which request a message belongs to. The newest that could take input is the
+// Stdio and the GET stream do not say which request a message belongs to. The newest that could take input is the
 // best guess, and a safe one, since all requests here are one caller's.
 Call* Connection::likely_origin(Call* carrier) const {
   if (carrier != nullptr) return carrier;
@@ -144,7 +144,7 @@ Call* Connection::likely_origin(Call* carrier) const {
 }
 
 std::shared_ptr<Peer> Connection::peer_of(const Call* call) const {
-  return call != nullptr && call->peer ? call->peer : client_->listener();
+  return call != nullptr && call->peer ? call->peer : link_->listener();
 }
 
 void Connection::take_response(const mcp::Message& message, Call* carrier) {
@@ -159,14 +159,15 @@ void Connection::take_response(const mcp::Message& message, Call* carrier) {
     task_tokens_.emplace(call->id, call->progress_token);
   }
   call->changed.notify();
-  // Its own stream may never end. One that has no head yet is left, so that its connection can be used again.
+  // The call's own stream may never end. A stream that has no head yet is left, so that its connection can be used
+  // again.
   if (call != carrier && call->status == 200) call->abort.request();
 }
 
 void Connection::take_notification(const mcp::Message& message, Call* carrier) {
   if (message.method == "notifications/progress") return take_progress(message);
   if (message.method == "notifications/cancelled") return take_cancellation(message.params["requestId"]);
-  if (message.method == "notifications/tools/list_changed") client_->tools_may_have_changed();
+  if (message.method == "notifications/tools/list_changed") link_->tools_may_have_changed();
 
   const json::Value subscription = message.params["_meta"][mcp::meta::subscription_id];
   std::shared_ptr<Peer> peer;
@@ -174,7 +175,7 @@ void Connection::take_notification(const mcp::Message& message, Call* carrier) {
     const Call* const call = carrier != nullptr ? carrier : find(subscription.integer());
     if (call != nullptr && call->method == listen_method) peer = call->peer;
   } else if (subscription || is_change(message.method)) {
-    peer = client_->listener();
+    peer = link_->listener();
   } else {
     peer = peer_of(likely_origin(carrier));
   }
@@ -197,7 +198,7 @@ void Connection::take_cancellation(json::Value id) {
     if (call != nullptr && call->method == listen_method) call->fail({"ended a subscription"});
   } else if (const auto question = questions_.find(json::canonical(id)); question != questions_.end()) {
     question->second.withdrawn = true;
-    question->second.flight->stop({"withdrew its request", Cause::cancelled});
+    question->second.deadline->stop({"withdrew its request", Cause::cancelled});
   }
 }
 
@@ -207,7 +208,7 @@ void Connection::take_request(const mcp::Message& message, Call* carrier) {
   if (message.method == "ping") return answer(mcp::Reply::result("{}"));
   const Call* const call = likely_origin(carrier);
   std::shared_ptr<Peer> peer = peer_of(call);
-  if (!peer || !declares(client_->profile().capabilities, message.method)) {
+  if (!peer || !declares(link_->profile().capabilities, message.method)) {
     return answer(mcp::Reply::error(mcp::code::method_not_found, "The client does not offer this method"));
   }
   if (questions_.size() == most_questions || questions_.contains(json::canonical(message.id))) {
@@ -218,15 +219,15 @@ void Connection::take_request(const mcp::Message& message, Call* carrier) {
 
 transport::Task<> Connection::relay_question(std::shared_ptr<Connection> self, mcp::Message message,
                                              std::shared_ptr<Peer> peer, std::int64_t call_id) {
-  Flight flight(self->server_->limits().call_timeout);
+  Deadline deadline(self->server_->limits().call_timeout);
   const transport::ByteBudget::Lease lease(self->server_->budget(),
                                            copies_of_a_question * json::footprint(message.document));
-  const auto question = self->questions_.emplace(json::canonical(message.id), Question{&flight, call_id}).first;
+  const auto question = self->questions_.emplace(json::canonical(message.id), Question{&deadline, call_id}).first;
   const std::string request =
       json::Object().string("method", message.method).optional_raw("params", message.params.raw()).take();
   mcp::Reply reply = mcp::Reply::error(mcp::code::internal_error, "The client did not answer");
   try {
-    auto answers = co_await self->ask(*peer, json::Object().raw(question_key, request).take(), flight);
+    auto answers = co_await self->ask(*peer, json::Object().raw(question_key, request).take(), deadline);
     if (answers) {
       const json::Document document = json::Document::trusted(*std::move(answers));
       if (document[question_key]) reply = {document, document[question_key]};

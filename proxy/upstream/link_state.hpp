@@ -8,25 +8,24 @@
 
 namespace mcpgate::upstream {
 
-// The gateway as one client of one server: what a link shares with the connections that it makes, one after
-// another. Thread-safe.
-class Client {
+// What a link shares with the connections that it makes, one after another. Thread-safe.
+class LinkState {
  public:
-  Client(ClientProfile profile, std::weak_ptr<Peer> listener);
+  LinkState(ClientProfile profile, std::weak_ptr<Peer> listener);
 
-  // Holds off reaping and eviction.
+  // While a Use lives, the link's connection is neither reaped nor evicted.
   class Use {
    public:
-    explicit Use(Client& client) : client_(&client) { ++client_->uses_; }
+    explicit Use(LinkState& link) : link_(&link) { ++link_->uses_; }
     Use(const Use&) = delete;
     Use& operator=(const Use&) = delete;
     ~Use() {
-      client_->last_used_ = transport::Clock::now();
-      --client_->uses_;
+      link_->last_used_ = transport::Clock::now();
+      --link_->uses_;
     }
 
    private:
-    Client* client_;
+    LinkState* link_;
   };
 
   [[nodiscard]] bool in_use() const { return uses_ != 0; }

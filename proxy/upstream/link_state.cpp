@@ -1,11 +1,11 @@
-#include "proxy/upstream/client.hpp"
+#include "proxy/upstream/link_state.hpp"
 
 #include "mcp/json/writer.hpp"
 #include "proxy/version.hpp"
 
 namespace mcpgate::upstream {
 
-Client::Client(ClientProfile profile, std::weak_ptr<Peer> listener)
+LinkState::LinkState(ClientProfile profile, std::weak_ptr<Peer> listener)
     : profile_(std::move(profile)), listener_(std::move(listener)) {
   if (profile_.capabilities.empty()) profile_.capabilities = "{}";
   if (profile_.client_info.empty()) {
@@ -13,12 +13,12 @@ Client::Client(ClientProfile profile, std::weak_ptr<Peer> listener)
   }
 }
 
-std::shared_ptr<const Greeting> Client::greeting() const {
+std::shared_ptr<const Greeting> LinkState::greeting() const {
   const std::scoped_lock lock(mutex_);
   return greeting_;
 }
 
-void Client::set_greeting(std::shared_ptr<const Greeting> greeting) {
+void LinkState::set_greeting(std::shared_ptr<const Greeting> greeting) {
   const std::scoped_lock lock(mutex_);
   greeting_.swap(greeting);
 }

@@ -1,4 +1,4 @@
-#include "proxy/upstream/flight.hpp"
+#include "proxy/upstream/deadline.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@ namespace mcpgate::upstream {
 
 using namespace std::chrono_literals;
 
-Flight::Flight(transport::Duration limit, transport::Cancellation* caller) : caller_(caller) {
+Deadline::Deadline(transport::Duration limit, transport::Cancellation* caller) : caller_(caller) {
   timer_.start(limit, [this, limit] {
     stop({fmt::format("did not answer within {:g} s", std::chrono::duration<double>(limit).count()), Cause::timeout});
   });
@@ -18,13 +18,13 @@ Flight::Flight(transport::Duration limit, transport::Cancellation* caller) : cal
   if (caller_->requested()) cancel();
 }
 
-Flight::~Flight() {
+Deadline::~Deadline() {
   if (caller_ != nullptr) caller_->clear_handler();
 }
 
-void Flight::stop(Fault fault) {
+void Deadline::stop(Symptom symptom) {
   if (stopped()) return;
-  fault_ = std::move(fault);
+  symptom_ = std::move(symptom);
   interrupt_.request();
 }
 
