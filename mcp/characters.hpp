@@ -4,8 +4,19 @@
 #include <string>
 #include <string_view>
 
-// Counting and cutting UTF-8.
+// Counting, cutting and lowering UTF-8.
 namespace mcpgate::mcp {
+
+// Only ASCII letters change.
+constexpr char lower(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
+inline std::string lower(std::string_view text) {
+  std::string lowered(text);
+  for (char& letter : lowered) letter = lower(letter);
+  return lowered;
+}
 
 constexpr bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; }
 

@@ -1,5 +1,7 @@
 #include "mcp/key_case.hpp"
 
+#include "mcp/characters.hpp"
+
 namespace mcpgate::mcp {
 
 std::string fold_case(std::string_view key) {
@@ -8,10 +10,8 @@ std::string fold_case(std::string_view key) {
   std::string folded;
   while (!key.empty()) {
     std::size_t size = 1;
-    char letter = key.front();
-    if (letter >= 'A' && letter <= 'Z') {
-      letter = static_cast<char>(letter - 'A' + 'a');
-    } else if (key.starts_with(kelvin_sign)) {
+    char letter = lower(key.front());
+    if (key.starts_with(kelvin_sign)) {
       letter = 'k';
       size = kelvin_sign.size();
     } else if (key.starts_with(long_s)) {

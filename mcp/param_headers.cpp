@@ -1,19 +1,17 @@
 #include "mcp/param_headers.hpp"
 
 #include <algorithm>
-#include <boost/beast/core/detail/base64.hpp>
 #include <charconv>
 #include <cmath>
 #include <set>
 
+#include "mcp/base64.hpp"
 #include "mcp/json/writer.hpp"
 #include "mcp/key_case.hpp"
 #include "mcp/schema_keys.hpp"
 
 namespace mcpgate::mcp {
 namespace {
-
-namespace base64 = boost::beast::detail::base64;
 
 constexpr std::string_view wrapper_start = "=?base64?";
 constexpr std::string_view wrapper_end = "?=";
@@ -23,12 +21,6 @@ constexpr std::size_t most_headers = 256;
 bool is_wrapped(std::string_view text) { return text.starts_with(wrapper_start) && text.ends_with(wrapper_end); }
 
 bool is_printable(char byte) { return byte >= ' ' && byte <= '~'; }
-
-std::string to_base64(std::string_view bytes) {
-  std::string text(base64::encoded_size(bytes.size()), '\0');
-  base64::encode(text.data(), bytes.data(), bytes.size());
-  return text;
-}
 
 bool is_token(std::string_view text) {
   constexpr std::string_view separators = " \"(),/:;<=>?@[\\]{}";
@@ -119,11 +111,7 @@ std::optional<std::string> decode_header_value(std::string_view header) {
   header.remove_prefix(wrapper_start.size());
   if (header.size() < wrapper_end.size()) return {};
   header.remove_suffix(wrapper_end.size());
-  std::string bytes(header.size(), '\0');
-  bytes.resize(base64::decode(bytes.data(), header.data(), header.size()).first);
-  // The decoder forgives what another reader might not, so only the one right spelling passes.
-  if (to_base64(bytes) != header) return {};
-  return bytes;
+  return from_base64(header);
 }
 
 std::expected<std::vector<ParamHeader>, std::string> param_headers(json::Value input_schema) {

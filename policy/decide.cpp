@@ -10,10 +10,10 @@ namespace {
 
 Reason because(std::string_view code, std::string message) { return {std::string(code), {}, std::move(message)}; }
 
-std::optional<Reason> invalid_arguments(const Call& call) {
+std::optional<Reason> invalid_arguments(const Call& call, mcp::WorkBudget& budget) {
   if (!call.arguments.is_object()) return because(reason::invalid_arguments, "The arguments must be a JSON object.");
   if (!call.tool->validator) return {};
-  const std::vector<schema::Fault> faults = call.tool->validator->validate(call.arguments);
+  const std::vector<schema::Violation> faults = call.tool->validator->validate(call.arguments, budget);
   if (faults.empty()) return {};
   return because(reason::invalid_arguments, schema::describe(faults));
 }
@@ -66,12 +66,12 @@ Decision decide(const Policy& policy, const Call& call, const LiveState& live) {
   // Find the tool, and validate the arguments.
   if (call.tool == nullptr) return refused(because(reason::unknown_tool, "There is no such tool."));
   if (!call.setting.enabled) return refused(because(reason::tool_disabled, "The tool is disabled."));
-  if (auto reason = invalid_arguments(call)) return refused(std::move(*reason));
+  Subject subject(policy, call);
+  if (auto reason = invalid_arguments(call, subject.budget())) return refused(std::move(*reason));
 
   // What binds every agent: stops, deny rules, rate limits and the data folder.
   if (auto reason = stop_reason(live.stops, call.server, call.name, call.actor->principal))
     return refused(std::move(*reason));
-  Subject subject(policy, call);
   const Restriction restriction = policy.rules ? policy.rules->restriction(subject, decision.observed) : Restriction{};
   if (restriction.permission == Permission::deny) return refused(restriction.reason());
   std::vector<const RateLimit*> limits;
@@ -95,6 +95,8 @@ Decision decide(const Policy& policy, const Call& call, const LiveState& live) {
     decision.approvers = policy.rules->approvers(subject);
   } else if (auto reason = unaccepted_definition(call)) {
     demand_person(decision, std::move(*reason));
+  } else if (subject.budget().exhausted()) {
+    demand_person(decision, because(reason::too_complex, "The call is too large or intricate to be checked in full."));
   }
 
   // Counted last, so that a refused call uses up nothing. Another thread may have taken the last place meanwhile.

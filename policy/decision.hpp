@@ -31,6 +31,7 @@ inline constexpr std::string_view rule = "rule";
 inline constexpr std::string_view rate_limited = "rate_limited";
 inline constexpr std::string_view protected_path = "protected";
 inline constexpr std::string_view definition_changed = "definition_changed";
+inline constexpr std::string_view too_complex = "too_complex";
 inline constexpr std::string_view new_tool = "new_tool";
 }  // namespace reason
 

@@ -1,2 +1,2 @@
 mcpgate_library(transport)
-target_link_libraries(transport PUBLIC Threads::Threads PRIVATE Boost::url OpenSSL::SSL spdlog::spdlog)
+target_link_libraries(transport PUBLIC mcp Threads::Threads PRIVATE Boost::url OpenSSL::SSL spdlog::spdlog)

@@ -170,20 +170,4 @@ std::optional<std::string> from_hex(std::string_view text) {
   return bytes;
 }
 
-std::string to_base64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(out(text.data()), in(bytes), length(bytes));
-  return text;
-}
-
-std::optional<std::string> from_base64(std::string_view text) {
-  if (text.size() % 4 != 0) return std::nullopt;
-  std::string bytes(text.size() / 4 * 3, '\0');
-  if (EVP_DecodeBlock(out(bytes.data()), in(text), length(text)) < 0) return std::nullopt;
-  if (text.ends_with('=')) bytes.resize(bytes.size() - (text.ends_with("==") ? 2 : 1));
-  // OpenSSL lets blanks and stray padding pass; only the canonical spelling is accepted here.
-  if (to_base64(bytes) != text) return std::nullopt;
-  return bytes;
-}
-
 }  // namespace mcpgate::transport

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "mcp/characters.hpp"
+
 namespace mcpgate::transport {
 namespace {
-
-char lower(char letter) { return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter; }
 
 constexpr auto token_characters = [] {
   std::array<bool, 256> allowed{};
@@ -20,7 +20,7 @@ bool is_control(unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7f; }
 }  // namespace
 
 bool equal_ignoring_case(std::string_view left, std::string_view right) {
-  return std::ranges::equal(left, right, [](char a, char b) { return a == b || lower(a) == lower(b); });
+  return std::ranges::equal(left, right, [](char a, char b) { return a == b || mcp::lower(a) == mcp::lower(b); });
 }
 
 std::string_view trim_blanks(std::string_view text) {

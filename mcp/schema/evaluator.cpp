@@ -18,27 +18,22 @@ bool has_type(Types types, json::Value value) {
 
 }  // namespace
 
-std::int64_t work_budget(const Program& program, json::Value instance) {
-  const auto per_value = std::clamp<std::int64_t>(2 * std::ssize(program.nodes), 16, 256);
-  return 2'000'000 + (per_value * instance.node()->extent) + (8 * std::ssize(instance.raw()));
-}
-
-Evaluator::Evaluator(const Program& program, json::Value instance, Findings* findings)
+Evaluator::Evaluator(const Program& program, json::Value instance, mcp::WorkBudget& budget, Findings* findings)
     : program_(program),
       instance_(instance),
       mode_{findings},
-      budget_(work_budget(program, instance)),
-      remember_below_(program.anchors.empty() ? budget_ - 10'000 - (4 * std::ssize(instance.raw())) : 0) {}
+      budget_(budget),
+      remember_below_(program.anchors.empty() ? budget.left() - 10'000 - (4 * std::ssize(instance.raw())) : 0) {}
 
 Verdict Evaluator::run() {
   const bool valid = evaluate(program_.nodes.front(), instance_);
-  if (budget_ < 0) give_up(instance_);
+  if (budget_.exhausted()) give_up(instance_);
   if (limit_.at) return Verdict::unknown;
   return valid ? Verdict::valid : Verdict::invalid;
 }
 
 bool Evaluator::fail(Problem problem, const Node& node, json::Value at, std::string_view name, std::size_t index) {
-  if (mode_.findings != nullptr && budget_ >= 0 && mode_.findings->size() < max_findings) {
+  if (mode_.findings != nullptr && !budget_.exhausted() && mode_.findings->size() < max_findings) {
     mode_.findings->push_back({.problem = problem, .schema = &node, .at = at, .name = name, .index = index});
   }
   return false;
@@ -46,13 +41,13 @@ bool Evaluator::fail(Problem problem, const Node& node, json::Value at, std::str
 
 bool Evaluator::give_up(json::Value at) {
   if (!limit_.at) limit_.at = at;
-  budget_ = -1;
+  budget_.exhaust();
   return false;
 }
 
 bool Evaluator::evaluate(const Node& node, json::Value value, Seen* seen) {
-  if (value.is_number()) budget_ -= std::ssize(value.raw()) / 8;
-  if (--budget_ < 0 || depth_ >= max_depth) return give_up(value);
+  if (value.is_number()) budget_.charge(std::ssize(value.raw()) / 4);
+  if (!budget_.charge(1) || depth_ >= max_depth) return give_up(value);
   if (!has_type(node.types, value)) return fail(Problem::mismatch, node, value);
   const Scope scope{node.anchors, scope_};
   if (node.anchors != nullptr && (scope_ == nullptr || scope_->anchors != node.anchors)) scope_ = &scope;
@@ -62,7 +57,7 @@ bool Evaluator::evaluate(const Node& node, json::Value value, Seen* seen) {
   bool valid = false;
   if (rest != nullptr) {
     valid = apply_unevaluated(node, *rest, value, seen);
-  } else if (budget_ < remember_below_ && node.shared && seen == nullptr && mode_.findings == nullptr) {
+  } else if (budget_.left() < remember_below_ && node.shared && seen == nullptr && mode_.findings == nullptr) {
     valid = remembered(node, value);
   } else {
     valid = apply(node, value, seen);
@@ -81,11 +76,11 @@ bool Evaluator::evaluate_in(Mode mode, const Node& node, json::Value value, Seen
 
 bool Evaluator::remembered(const Node& node, json::Value value) {
   const std::tuple key(&node, value.node(), mode_.defaults_count);
-  budget_ -= 4;
+  budget_.charge(4);
   if (const auto known = results_.find(key); known != results_.end()) return known->second;
-  const std::int64_t before = budget_;
+  const std::int64_t before = budget_.left();
   const bool valid = apply(node, value, nullptr);
-  if (before - budget_ > 32 && results_.size() < max_results) results_.emplace(key, valid);
+  if (before - budget_.left() > 32 && results_.size() < max_results) results_.emplace(key, valid);
   return valid;
 }
 
@@ -108,7 +103,7 @@ bool Evaluator::apply(const Node& node, json::Value value, Seen* seen) {
 
 bool Evaluator::apply_unevaluated(const Node& node, const Node& rest, json::Value value, Seen* seen) {
   Seen own(value.size());
-  budget_ -= std::ssize(own);
+  budget_.charge(std::ssize(own));
   if (!apply(node, value, &own)) return false;
   bool valid = true;
   std::size_t index = 0;
@@ -126,23 +121,23 @@ bool Evaluator::check_choices(const Choices& choices, json::Value value) {
   const auto same = [&](json::Value choice) {
     if (choice.kind() != value.kind() || choice.size() != value.size()) return false;
     // A number of any length may equal a short one, so both sides are read whole.
-    if (!value.is_string()) budget_ -= (std::ssize(choice.raw()) + std::ssize(value.raw())) / 16;
+    if (!value.is_string()) budget_.charge((std::ssize(choice.raw()) + std::ssize(value.raw())) / 4);
     return json::equal(choice, value);
   };
   if (choices.by_hash.empty()) {
-    budget_ -= std::ssize(choices.values) / 4;
+    budget_.charge(std::ssize(choices.values) / 4);
     return std::ranges::any_of(choices.values, same);
   }
-  budget_ -= std::ssize(value.raw()) / 8;
+  budget_.charge(std::ssize(value.raw()) / 8);
   const auto [begin, end] = choices.by_hash.equal_range(json::hash(value));
   return std::any_of(begin, end, [&](const auto& entry) { return same(entry.second); });
 }
 
 bool Evaluator::check_number(const Node& node, json::Value value) {
-  budget_ -= std::ssize(node.multiple_of) / 8;
+  budget_.charge(std::ssize(node.multiple_of) / 8);
   for (std::size_t index = 0; index < node.bounds.size(); ++index) {
     const Bound& bound = node.bounds[index];
-    budget_ -= std::ssize(bound.number) / 8;
+    budget_.charge(std::ssize(bound.number) / 8);
     const auto order = json::compare_numbers(value.raw(), bound.number);
     if (order == 0 ? bound.exclusive : (order > 0) == bound.upper) return fail(Problem::bound, node, value, {}, index);
   }
@@ -154,7 +149,7 @@ bool Evaluator::check_string(const Node& node, json::Value value) {
   const std::string_view text = value.string();
   // A character takes one to four bytes, which mostly settles it without counting.
   if (text.size() > node.length.max || (text.size() + 3) / 4 < node.length.min) {
-    budget_ -= std::ssize(text) / 16;
+    budget_.charge(std::ssize(text) / 16);
     if (!node.length.holds(mcp::count_characters(text))) return fail(Problem::length, node, value);
   }
   return node.pattern == nullptr || search(*node.pattern, value) || fail(Problem::pattern, node, value);

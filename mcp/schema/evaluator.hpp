@@ -8,13 +8,10 @@
 
 namespace mcpgate::schema {
 
-// The steps that one pass over this instance may take.
-std::int64_t work_budget(const Program& program, json::Value instance);
-
 // One pass of a program over an instance. Without a list for findings it stops at the first fault.
 class Evaluator {
  public:
-  Evaluator(const Program& program, json::Value instance, Findings* findings = nullptr);
+  Evaluator(const Program& program, json::Value instance, mcp::WorkBudget& budget, Findings* findings = nullptr);
 
   Verdict run();
   // Where a limit was reached.
@@ -66,13 +63,13 @@ class Evaluator {
   // Folds one check into `valid`, and says whether there is a point in more.
   bool keep_going(bool passed, bool& valid) const {
     valid = valid && passed;
-    return passed || (mode_.findings != nullptr && mode_.findings->size() < max_findings && budget_ >= 0);
+    return passed || (mode_.findings != nullptr && mode_.findings->size() < max_findings && !budget_.exhausted());
   }
 
   const Program& program_;
   json::Value instance_;
   Mode mode_;
-  std::int64_t budget_;
+  mcp::WorkBudget& budget_;
   // Once the budget is under this, the same work is evidently being done again, and results are kept.
   std::int64_t remember_below_;
   std::map<std::tuple<const Node*, const json::Node*, bool>, bool> results_;

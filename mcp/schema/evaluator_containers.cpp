@@ -28,7 +28,7 @@ bool Evaluator::check_contains(const Node& node, json::Value value, Seen* seen) 
   std::size_t index = 0;
   std::size_t count = 0;
   for (const json::Value element : value.elements()) {
-    if (budget_ < 0) return false;
+    if (budget_.exhausted()) return false;
     if (evaluate_in({.defaults_count = false}, *rules.contains, element)) {
       ++count;
       if (seen != nullptr && rules.contains_evaluates) (*seen)[index] = true;
@@ -46,14 +46,14 @@ bool Evaluator::check_unique(const Node& node, json::Value value) {
   std::ranges::transform(value.elements(), entries.begin(),
                          [](json::Value element) { return Entry(json::hash(element), element.node()); });
   std::ranges::sort(entries);
-  budget_ -= std::ssize(entries) + (std::ssize(value.raw()) / 32);
+  budget_.charge(std::ssize(entries) + (std::ssize(value.raw()) / 32));
   for (std::size_t later = 1; later < entries.size(); ++later) {
     const json::Value element(entries[later].second);
     for (std::size_t earlier = later; earlier > 0 && entries[earlier - 1].first == entries[later].first; --earlier) {
       if (json::equal(json::Value(entries[earlier - 1].second), element))
         return fail(Problem::duplicate, node, element);
-      budget_ -= 1 + (std::ssize(element.raw()) / 8);
-      if (budget_ < 0) return give_up(value);
+      budget_.charge(1 + (std::ssize(element.raw()) / 8));
+      if (budget_.exhausted()) return give_up(value);
     }
   }
   return true;
@@ -67,7 +67,7 @@ bool Evaluator::check_object(const Node& node, json::Value value, Seen* seen) {
   std::size_t absent = rules.required_count - (mode_.defaults_count ? rules.defaulted_count : 0);
   bool has_dependents = false;
   for (const json::Member member : value.members()) {
-    budget_ -= 1 + (std::ssize(member.key) / 64);
+    budget_.charge(1 + (std::ssize(member.key) / 64));
     const Property* const property = rules.find(member.key);
     bool covered = false;
     if (!keep_going(check_member(node, value, member, property, covered), valid)) return false;
@@ -94,7 +94,7 @@ bool Evaluator::check_member(const Node& node, json::Value object, json::Member 
     covered = true;
     if (!evaluate(*schema, member.value)) return false;
   }
-  if (covered || rules.additional == nullptr) return budget_ >= 0;
+  if (covered || rules.additional == nullptr) return !budget_.exhausted();
   covered = true;
   return check_extra_member(node, *rules.additional, object, member);
 }
@@ -106,7 +106,7 @@ bool Evaluator::check_extra_member(const Node& node, const Node& rest, json::Val
 bool Evaluator::check_presence(const Node& node, json::Value value, Seen* seen) {
   const ObjectRules& rules = *node.object;
   std::vector<bool> present(rules.properties.size());
-  budget_ -= std::ssize(present);
+  budget_.charge(std::ssize(present));
   for (const json::Member member : value.members()) {
     if (const Property* const property = rules.find(member.key)) present[property - rules.properties.data()] = true;
   }
@@ -118,7 +118,7 @@ bool Evaluator::check_presence(const Node& node, json::Value value, Seen* seen) 
       if (needed) valid = fail(Problem::missing, node, value, property.name);
       continue;
     }
-    budget_ -= std::ssize(property.companions);
+    budget_.charge(std::ssize(property.companions));
     for (const std::string_view companion : property.companions) {
       if (!present[rules.positions.at(companion)])
         valid = fail(Problem::missing_companion, node, value, companion, index);

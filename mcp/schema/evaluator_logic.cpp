@@ -48,7 +48,7 @@ bool Evaluator::check_logic(const Node& node, json::Value value, Seen* seen) {
     if (!keep_going(evaluate(*part, value, seen), valid)) return false;
   }
   if (const Node* target = logic.dynamic_default) {
-    for (const Scope* scope = scope_; scope != nullptr; scope = scope->outer, --budget_) {
+    for (const Scope* scope = scope_; scope != nullptr; scope = scope->outer, budget_.charge(1)) {
       if (const auto found = scope->anchors->find(logic.dynamic_name); found != scope->anchors->end())
         target = found->second;
     }
@@ -71,9 +71,9 @@ bool Evaluator::check_logic(const Node& node, json::Value value, Seen* seen) {
 
 bool Evaluator::try_branch(const Node& branch, json::Value value, Seen* seen, bool defaults_count) {
   const Mode quiet{.defaults_count = defaults_count};
-  if (seen == nullptr || budget_ < 0) return evaluate_in(quiet, branch, value);
+  if (seen == nullptr || budget_.exhausted()) return evaluate_in(quiet, branch, value);
   Seen trial = *seen;
-  budget_ -= std::ssize(trial) / 64;
+  budget_.charge(std::ssize(trial) / 64);
   if (!evaluate_in(quiet, branch, value, &trial)) return false;
   *seen = std::move(trial);
   return true;
@@ -109,7 +109,7 @@ bool Evaluator::explain_choice(const Node& node, const Nodes& branches, json::Va
     distances.emplace_back(surveys[index], value);
   }
   Findings& findings = *mode_.findings;
-  if (budget_ < 0 || findings.size() >= max_findings) return false;
+  if (budget_.exhausted() || findings.size() >= max_findings) return false;
   const auto closest = std::ranges::min_element(distances, {}, &Distance::key);
   if (closest->mismatch != nullptr) {
     Finding& merged = findings.emplace_back(*closest->mismatch);

@@ -188,8 +188,8 @@ std::string pointer_to(json::Value root, json::Value target) {
   return pointer;
 }
 
-Fault put_into_words(const Finding& finding, json::Value instance) {
-  Fault fault{pointer_to(instance, finding.at), message_of(finding)};
+Violation put_into_words(const Finding& finding, json::Value instance) {
+  Violation fault{pointer_to(instance, finding.at), message_of(finding)};
   if (finding.name.data() != nullptr) json::append_pointer_token(fault.pointer, short_name(finding.name));
   if (finding.branch != 0) {
     fault.message +=

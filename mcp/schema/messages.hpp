@@ -15,6 +15,6 @@ std::string abridged(json::Value value);
 // Where `target` stands in `root`. Long names are cut.
 std::string pointer_to(json::Value root, json::Value target);
 
-Fault put_into_words(const Finding& finding, json::Value instance);
+Violation put_into_words(const Finding& finding, json::Value instance);
 
 }  // namespace mcpgate::schema

@@ -32,11 +32,11 @@ bool has_suspect(const Program& program, json::Value value) {
 
 class Search {
  public:
-  Search(const Program& program, std::int64_t budget) : program_(program), budget_(budget) {}
+  Search(const Program& program, mcp::WorkBudget& budget) : program_(program), budget_(budget) {}
 
   Findings run(json::Value instance) {
     visit(closure({&program_.nodes.front()}), instance);
-    if (budget_ < 0 && findings_.empty()) findings_.push_back({.problem = Problem::limit, .at = instance});
+    if (budget_.exhausted() && findings_.empty()) findings_.push_back({.problem = Problem::limit, .at = instance});
     return std::move(findings_);
   }
 
@@ -47,15 +47,15 @@ class Search {
     const auto [entry, fresh] = closures_.try_emplace(seeds);
     Nodes& all = entry->second;
     std::unordered_set<const Node*> known;
-    while (fresh && !seeds.empty() && budget_ >= 0) {
+    while (fresh && !seeds.empty() && !budget_.exhausted()) {
       const Node* const node = seeds.back();
       seeds.pop_back();
-      budget_ -= 8;
+      budget_.charge(8);
       if (!known.insert(node).second) continue;
       all.push_back(node);
       std::ranges::copy(applied_in_place(*node), std::back_inserter(seeds));
       if (!node->logic || node->logic->dynamic_default == nullptr) continue;
-      budget_ -= std::ssize(program_.anchors);
+      budget_.charge(std::ssize(program_.anchors));
       for (const DynamicAnchors& anchors : program_.anchors) {
         if (const auto target = anchors.find(node->logic->dynamic_name); target != anchors.end())
           seeds.push_back(target->second);
@@ -93,8 +93,8 @@ class Search {
   }
 
   bool goes_on(const Nodes& schemas) {
-    budget_ -= std::ssize(schemas);
-    return !schemas.empty() && budget_ >= 0 && findings_.size() < max_findings;
+    budget_.charge(std::ssize(schemas));
+    return !schemas.empty() && !budget_.exhausted() && findings_.size() < max_findings;
   }
 
   void visit(const Nodes& schemas, json::Value value) {
@@ -118,7 +118,7 @@ class Search {
   }
 
   const Program& program_;
-  std::int64_t budget_;
+  mcp::WorkBudget& budget_;
   std::map<Nodes, Nodes> closures_;
   Findings findings_;
 };
@@ -136,7 +136,7 @@ std::size_t case_blind_hash(std::string_view name) {
   return hash;
 }
 
-Findings find_miscased(const Program& program, json::Value instance, std::int64_t budget) {
+Findings find_miscased(const Program& program, json::Value instance, mcp::WorkBudget& budget) {
   if (program.spellings.empty() || !has_suspect(program, instance)) return {};
   return Search(program, budget).run(instance);
 }

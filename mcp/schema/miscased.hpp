@@ -9,6 +9,6 @@ std::size_t case_blind_hash(std::string_view name);
 
 // Members that differ only by case from a property that some schema declares for their place. This is apart
 // from evaluation, so that it does not matter which branch the value matches.
-Findings find_miscased(const Program& program, json::Value instance, std::int64_t budget);
+Findings find_miscased(const Program& program, json::Value instance, mcp::WorkBudget& budget);
 
 }  // namespace mcpgate::schema

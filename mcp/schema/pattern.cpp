@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "mcp/regex_cost.hpp"
 #include "mcp/schema/pattern_syntax.hpp"
 
 namespace mcpgate::schema {
@@ -15,10 +16,6 @@ namespace {
 constexpr std::size_t max_source_size = std::size_t{32} << 10U;
 constexpr std::int64_t re2_max_count = 1000;
 constexpr std::int64_t pcre2_max_count = 65535;
-// RE2 may spend a step on each copy of a repeat for each byte, and cannot be stopped. Where that could take
-// long, the metered engine runs instead.
-constexpr std::int64_t many_copies = 100;
-constexpr std::int64_t max_linear_steps = 20'000'000;
 constexpr std::uint32_t backtracking_kibibytes = 128 * 1024;
 
 template <typename Resource>
@@ -27,16 +24,16 @@ using Owned = std::unique_ptr<Resource, void (*)(Resource*)>;
 // PCRE2's own match limit starts afresh at each position and does not count a repeat's scan, so it allows
 // quadratic time. A callout before each item counts all of it.
 struct Meter {
-  std::int64_t budget;
+  mcp::WorkBudget& budget;
   std::int64_t step_cost;
   std::int64_t position = 0;
 
   static int charge(pcre2_callout_block* block, void* data) {
     Meter& meter = *static_cast<Meter*>(data);
     const auto now = static_cast<std::int64_t>(block->current_position);
-    meter.budget -= meter.step_cost + (std::abs(now - meter.position) / 8);
+    meter.budget.charge(meter.step_cost + (std::abs(now - meter.position) / 8));
     meter.position = now;
-    return meter.budget < 0 ? PCRE2_ERROR_CALLOUT : 0;
+    return meter.budget.exhausted() ? PCRE2_ERROR_CALLOUT : 0;
   }
 };
 
@@ -66,6 +63,9 @@ struct Pattern::Engine {
   std::optional<RE2> linear;
   Owned<pcre2_code> backtracking{nullptr, pcre2_code_free};
   Translation translation;
+  mcp::RegexCost linear_cost;
+
+  std::optional<bool> backtrack(std::string_view text, mcp::WorkBudget& budget) const;
 };
 
 std::expected<Pattern, std::string> Pattern::compile(std::string_view source) {
@@ -78,7 +78,8 @@ std::expected<Pattern, std::string> Pattern::compile(std::string_view source) {
     RE2::Options options(RE2::Quiet);
     options.set_never_capture(true);
     if (!engine->linear.emplace(linear->text, options).ok()) engine->linear.reset();
-    if (engine->linear && linear->copies < many_copies) return pattern;
+    engine->linear_cost = mcp::RegexCost(source);
+    if (engine->linear && engine->linear_cost.always_fast()) return pattern;
   }
   auto translation = translate_pattern(source, pcre2_max_count);
   auto code = translation ? compile_backtracking(translation->text) : std::unexpected(translation.error());
@@ -90,26 +91,35 @@ std::expected<Pattern, std::string> Pattern::compile(std::string_view source) {
   return pattern;
 }
 
-std::optional<bool> Pattern::search(std::string_view text, std::int64_t& budget) const {
-  const std::int64_t size = std::ssize(text);
-  if (engine_->linear && size * engine_->translation.copies <= max_linear_steps) {
-    budget -= 4 + (size / 8);
-    if (budget < 0) return std::nullopt;
-    return engine_->linear->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
+std::optional<bool> Pattern::search(std::string_view text, mcp::WorkBudget& budget) const {
+  if (!engine_->linear) return engine_->backtrack(text, budget);
+  // RE2 is paid for in advance, at its worst. Where that is dear, the metered engine mostly needs far less.
+  const std::int64_t most_steps = engine_->linear_cost.most_steps(text.size());
+  if (engine_->backtracking && most_steps > budget.left() / 16) {
+    const std::int64_t spare = budget.left() - most_steps;
+    const std::int64_t granted = spare < 0 ? budget.left() : std::min(most_steps, spare);
+    auto trial = mcp::WorkBudget::of_steps(granted);
+    const std::optional<bool> found = engine_->backtrack(text, trial);
+    budget.charge(granted - std::max<std::int64_t>(trial.left(), 0));
+    if (found) return found;
   }
+  if (!budget.charge(most_steps)) return std::nullopt;
+  return engine_->linear->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
+}
+
+std::optional<bool> Pattern::Engine::backtrack(std::string_view text, mcp::WorkBudget& budget) const {
+  const std::int64_t size = std::ssize(text);
   // A counted repeat or a backreference that fails has scanned without moving.
-  const Translation& translation = engine_->translation;
   const std::int64_t unseen =
       (std::min(translation.largest_minimum, size) / 64) + (translation.has_backreference ? size / 4096 : 0);
-  Meter meter{budget - 16 - (size / 16), 1 + unseen};
+  if (!budget.charge(16 + (size / 16))) return std::nullopt;
+  Meter meter{budget, 2 + unseen};
   const Owned<pcre2_match_context> context(pcre2_match_context_create(nullptr), pcre2_match_context_free);
   const Owned<pcre2_match_data> data(pcre2_match_data_create(1, nullptr), pcre2_match_data_free);
   pcre2_set_callout(context.get(), Meter::charge, &meter);
   pcre2_set_match_limit(context.get(), UINT32_MAX);
   pcre2_set_heap_limit(context.get(), backtracking_kibibytes);
-  const int outcome =
-      pcre2_match(engine_->backtracking.get(), bytes_of(text), text.size(), 0, 0, data.get(), context.get());
-  budget = meter.budget;
+  const int outcome = pcre2_match(backtracking.get(), bytes_of(text), text.size(), 0, 0, data.get(), context.get());
   if (outcome < 0 && outcome != PCRE2_ERROR_NOMATCH) return std::nullopt;
   return outcome >= 0;
 }

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "mcp/work_budget.hpp"
+
 namespace mcpgate::schema {
 
 // A JavaScript regular expression. RE2 runs it in linear time where it can, and PCRE2 runs the rest on a budget.
@@ -14,8 +16,8 @@ class Pattern {
  public:
   static std::expected<Pattern, std::string> compile(std::string_view source);
 
-  // Takes the steps spent from `budget`. Nothing if that runs out.
-  [[nodiscard]] std::optional<bool> search(std::string_view text, std::int64_t& budget) const;
+  // Nothing if the budget runs out.
+  [[nodiscard]] std::optional<bool> search(std::string_view text, mcp::WorkBudget& budget) const;
   [[nodiscard]] std::string_view source() const;
   // Roughly, the number of instructions.
   [[nodiscard]] std::int64_t size() const;

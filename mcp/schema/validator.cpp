@@ -24,27 +24,27 @@ std::expected<std::shared_ptr<const Validator>, std::string> Validator::compile(
   return std::make_shared<const Validator>(std::move(*program));
 }
 
-Verdict Validator::check(json::Value instance) const {
+Verdict Validator::check(json::Value instance, mcp::WorkBudget& budget) const {
   instance = or_empty_object(instance);
-  const Findings miscased = find_miscased(*program_, instance, work_budget(*program_, instance));
+  const Findings miscased = find_miscased(*program_, instance, budget);
   if (!miscased.empty()) return miscased.front().problem == Problem::limit ? Verdict::unknown : Verdict::invalid;
-  return Evaluator(*program_, instance).run();
+  return Evaluator(*program_, instance, budget).run();
 }
 
-std::vector<Fault> Validator::validate(json::Value instance) const {
+std::vector<Violation> Validator::validate(json::Value instance, mcp::WorkBudget& budget) const {
   instance = or_empty_object(instance);
-  Findings findings = find_miscased(*program_, instance, work_budget(*program_, instance));
-  Evaluator quick(*program_, instance);
+  Findings findings = find_miscased(*program_, instance, budget);
+  Evaluator quick(*program_, instance, budget);
   const Verdict verdict = quick.run();
   if (verdict == Verdict::unknown) findings.push_back(quick.limit());
   if (verdict == Verdict::invalid) {
-    Evaluator(*program_, instance, &findings).run();
+    Evaluator(*program_, instance, budget, &findings).run();
     if (findings.empty()) findings.push_back({.problem = Problem::no_alternative, .at = instance});
   }
-  std::vector<Fault> faults;
+  std::vector<Violation> faults;
   for (const Finding& finding : findings) {
-    Fault fault = put_into_words(finding, instance);
-    const auto repeats = [&](const Fault& earlier) {
+    Violation fault = put_into_words(finding, instance);
+    const auto repeats = [&](const Violation& earlier) {
       return earlier.pointer == fault.pointer &&
              (earlier.message == fault.message || finding.problem == Problem::unknown_member);
     };
@@ -53,9 +53,9 @@ std::vector<Fault> Validator::validate(json::Value instance) const {
   return faults;
 }
 
-std::string describe(std::span<const Fault> faults) {
+std::string describe(std::span<const Violation> faults) {
   std::string text;
-  for (const Fault& fault : faults) {
+  for (const Violation& fault : faults) {
     // A name must not be able to start a line of its own.
     const std::string quoted = json::quote(fault.pointer);
     const std::string place = fault.pointer.empty() ? "(root)" : quoted.substr(1, quoted.size() - 2);

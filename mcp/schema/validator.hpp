@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "mcp/json/document.hpp"
+#include "mcp/work_budget.hpp"
 
 namespace mcpgate::schema {
 
@@ -27,7 +28,7 @@ struct Options {
 enum class Verdict : std::uint8_t { valid, invalid, unknown };
 
 // Never holds a value from the instance, which may be a secret. Member names do appear.
-struct Fault {
+struct Violation {
   std::string pointer;
   std::string message;
 };
@@ -42,15 +43,25 @@ class Validator {
   explicit Validator(std::shared_ptr<const Program> program) : program_(std::move(program)) {}
 
   // An absent instance counts as {}. It must have been parsed with duplicate keys refused.
-  [[nodiscard]] Verdict check(json::Value instance) const;
+  [[nodiscard]] Verdict check(json::Value instance, mcp::WorkBudget& budget) const;
   // Empty exactly when the instance is accepted, and then no dearer than `check`.
-  [[nodiscard]] std::vector<Fault> validate(json::Value instance) const;
+  [[nodiscard]] std::vector<Violation> validate(json::Value instance, mcp::WorkBudget& budget) const;
+
+  // The same, for an instance that is no part of a call.
+  [[nodiscard]] Verdict check(json::Value instance) const {
+    mcp::WorkBudget budget(instance.raw().size());
+    return check(instance, budget);
+  }
+  [[nodiscard]] std::vector<Violation> validate(json::Value instance) const {
+    mcp::WorkBudget budget(instance.raw().size());
+    return validate(instance, budget);
+  }
 
  private:
   std::shared_ptr<const Program> program_;
 };
 
 // One line a fault, for a model to read.
-std::string describe(std::span<const Fault> faults);
+std::string describe(std::span<const Violation> faults);
 
 }  // namespace mcpgate::schema

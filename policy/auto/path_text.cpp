@@ -17,14 +17,6 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   return pieces;
 }
 
-std::string lower(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return result;
-}
-
 std::string percent_decode(std::string_view text) {
   std::string result;
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -46,44 +38,6 @@ bool listed(std::string_view list, std::string_view word) {
   for (auto at = list.find(word); at != npos; at = list.find(word, at + 1)) {
     const auto end = at + word.size();
     if ((at == 0 || list[at - 1] == ' ') && (end == list.size() || list[end] == ' ')) return true;
-  }
-  return false;
-}
-
-bool has_glob(std::string_view text) {
-  return std::ranges::any_of(text, [](char c) { return c == '*' || c == '?' || c == '['; });
-}
-
-bool glob_matches(std::string_view pattern, std::string_view text) {
-  std::size_t p = 0;
-  std::size_t t = 0;
-  std::size_t star = npos;
-  std::size_t resume = 0;
-  while (t < text.size()) {
-    const char c = p < pattern.size() ? pattern[p] : '\0';
-    const auto close = c == '[' ? pattern.find(']', p + 2) : npos;
-    if (c == '*') {
-      star = ++p;
-      resume = t;
-    } else if (p < pattern.size() && (close != npos || c == '?' || c == text[t])) {
-      p = close != npos ? pattern.find_first_not_of(']', close) : p + 1;
-      p = std::min(p, pattern.size());
-      ++t;
-    } else if (star != npos) {
-      p = star;
-      t = ++resume;
-    } else {
-      return false;
-    }
-  }
-  return pattern.find_first_not_of('*', p) == npos;
-}
-
-bool any_glob_matches(std::string_view list, std::string_view text) {
-  for (std::size_t start = 0; start < list.size();) {
-    const auto end = std::min(list.find(' ', start), list.size());
-    if (glob_matches(list.substr(start, end - start), text)) return true;
-    start = end + 1;
   }
   return false;
 }

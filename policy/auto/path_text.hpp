@@ -4,6 +4,9 @@
 #include <string_view>
 #include <vector>
 
+#include "mcp/characters.hpp"
+#include "policy/glob.hpp"
+
 // Text helpers for the tables of paths, hosts and programs.
 namespace mcpgate::policy::text {
 
@@ -11,7 +14,7 @@ inline constexpr auto npos = std::string_view::npos;
 
 // The non-empty pieces between any of `separators`.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators = " ");
-std::string lower(std::string_view text);
+using mcp::lower;
 std::string percent_decode(std::string_view text);
 std::string_view base_name(std::string_view path);
 // At most 200 bytes, cut between characters, for a finding's sentence.
@@ -19,9 +22,5 @@ std::string brief(std::string_view text);
 
 // Whether `word` is one of the space-separated words of `list`.
 bool listed(std::string_view list, std::string_view word);
-bool has_glob(std::string_view text);
-// `*` and `?` as in a shell. A bracket expression matches any one character, which errs toward a match.
-bool glob_matches(std::string_view pattern, std::string_view text);
-bool any_glob_matches(std::string_view list, std::string_view text);
 
 }  // namespace mcpgate::policy::text

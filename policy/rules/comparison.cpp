@@ -27,8 +27,9 @@ bool may_be_read_as(json::Value value, json::Value listed) {
   return spells(value, listed) || spells(listed, value);
 }
 
-Truth test(const OneOf& list, json::Value value, const Subject& subject) {
+Truth test(const OneOf& list, json::Value value, Subject& subject) {
   if (value.is_string() && any_matches(list.strings, value.string())) return Truth::yes;
+  if (!subject.budget().charge(static_cast<std::int64_t>(list.values.root().size()))) return Truth::unknown;
   Truth answer = Truth::no;
   for (const json::Value listed : list.values.root().elements()) {
     if (listed.kind() != value.kind()) {
@@ -44,32 +45,33 @@ Truth test(const OneOf& list, json::Value value, const Subject& subject) {
   return answer;
 }
 
-Truth test(const MatchesText& text, json::Value value, const Subject& /*subject*/) {
-  return value.is_string() ? truth_of(any_matches(text.patterns, value.string())) : Truth::unknown;
+Truth test(const MatchesText& text, json::Value value, Subject& subject) {
+  return value.is_string() ? subject.any_matches(text.patterns, value.string()) : Truth::unknown;
 }
 
-Truth test(const Bound& bound, json::Value value, const Subject& /*subject*/) {
+Truth test(const Bound& bound, json::Value value, Subject& /*subject*/) {
   if (!value.is_number()) return Truth::unknown;
   const auto order = json::compare_numbers(value.raw(), bound.number);
   return truth_of(std::is_eq(order) ? bound.inclusive : std::is_gt(order) == bound.is_lower);
 }
 
-Truth test(const PathUnder& under, json::Value value, const Subject& subject) {
+Truth test(const PathUnder& under, json::Value value, Subject& subject) {
   const auto path = value.is_string() ? normalise_path(value.string(), subject.call().place.cwd) : std::nullopt;
   return path ? truth_of(any_matches(under.folders, *path)) : Truth::unknown;
 }
 
-Truth test(const HostIn& list, json::Value value, const Subject& /*subject*/) {
+Truth test(const HostIn& list, json::Value value, Subject& /*subject*/) {
   const auto host = url_host(value.string());
   return host ? truth_of(any_matches(list.hosts, *host)) : Truth::unknown;
 }
 
-Truth test(const FitsSchema& fits, json::Value value, const Subject& /*subject*/) {
-  const schema::Verdict verdict = fits.validator->check(value);
+Truth test(const FitsSchema& fits, json::Value value, Subject& subject) {
+  const schema::Verdict verdict = fits.validator->check(value, subject.budget());
   return verdict == schema::Verdict::unknown ? Truth::unknown : truth_of(verdict == schema::Verdict::valid);
 }
 
-Truth test(const ContainsSecret& secret, json::Value value, const Subject& subject) {
+Truth test(const ContainsSecret& secret, json::Value value, Subject& subject) {
+  if (!subject.budget().charge(std::ssize(value.raw()) / 2)) return Truth::unknown;
   return truth_of(subject.secrets().mask_json(value).has_value() == secret.expected);
 }
 
@@ -80,7 +82,8 @@ bool needs_a_string(const Comparison& test) {
          std::holds_alternative<HostIn>(test);
 }
 
-Truth compare(const Comparison& comparison, json::Value value, const Subject& subject) {
+Truth compare(const Comparison& comparison, json::Value value, Subject& subject) {
+  if (!subject.budget().charge(2)) return Truth::unknown;
   return std::visit([&](const auto& kind) { return test(kind, value, subject); }, comparison);
 }
 

@@ -50,6 +50,6 @@ using Comparison = std::variant<OneOf, MatchesText, Bound, PathUnder, HostIn, Fi
 
 bool needs_a_string(const Comparison& test);
 
-Truth compare(const Comparison& comparison, json::Value value, const Subject& subject);
+Truth compare(const Comparison& comparison, json::Value value, Subject& subject);
 
 }  // namespace mcpgate::policy

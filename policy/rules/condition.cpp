@@ -9,7 +9,7 @@ namespace {
 // Looks for one reading that matches or, for an allow rule, for one that does not.
 class Tally final : public ReadingVisitor {
  public:
-  Tally(const Condition& condition, const Subject& subject, bool allows)
+  Tally(const Condition& condition, Subject& subject, bool allows)
       : condition_(condition), subject_(subject), allows_(allows), holds_(allows) {}
 
   bool visit(const Reading& reading) override {
@@ -32,7 +32,7 @@ class Tally final : public ReadingVisitor {
   }
 
   const Condition& condition_;
-  const Subject& subject_;
+  Subject& subject_;
   bool allows_;
   bool holds_;
 };
@@ -68,6 +68,7 @@ Truth holds_of_targets(const Condition& condition, Subject& subject, bool allows
 }  // namespace
 
 Truth Condition::holds(Subject& subject, bool allows) const {
+  subject.begin_condition();
   if (target) return holds_of_targets(*this, subject, allows);
   Tally tally(*this, subject, allows);
   arg.read(subject.call().arguments, subject.call().tool->definition.root(), null_is_a_value || exists.has_value(),

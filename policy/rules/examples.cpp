@@ -30,23 +30,23 @@ Rule without_unstated_selectors(Rule rule, json::Value example) {
 
 // Nothing if the example or the rule has a fault.
 std::optional<bool> matches_example(RuleReader& reader, const Rule* rule, json::Value example) {
-  const std::size_t earlier_faults = reader.faults.size();
+  const std::size_t earlier_faults = reader.faults().size();
   reader.object(example, example_keys);
-  Actor actor{reader.string(example["principal"]), std::vector<std::string>{}, reader.string(example["agent"])};
-  for (const json::Value group : reader.list(example["groups"])) actor.groups->push_back(reader.string(group));
-  const std::string server = reader.string(example["server"]);
-  const std::string name = reader.string(example["tool"]);
-  const std::string cwd = reader.string(example["cwd"]);
+  Actor actor{reader.text(example["principal"]), std::vector<std::string>{}, reader.text(example["agent"])};
+  for (const json::Value group : reader.elements(example["groups"])) actor.groups->push_back(reader.text(group));
+  const std::string server = reader.text(example["server"]);
+  const std::string name = reader.text(example["tool"]);
+  const std::string cwd = reader.text(example["cwd"]);
   const auto arguments = json::Document::trusted(object_text(reader, example["arguments"], "{}"));
   const auto definition = json::Document::trusted(
       json::Object()
           .string("name", name.empty() ? "tool" : name)
-          .optional_string("description", reader.string(example["description"]))
+          .optional_string("description", reader.text(example["description"]))
           .raw("inputSchema", object_text(reader, example["inputSchema"], R"({"type":"object"})"))
           .take());
   const auto tool = compile_tool(definition.root());
   if (!tool) reader.fault(example, "not a usable tool: " + tool.error());
-  if (rule == nullptr || reader.faults.size() > earlier_faults) return {};
+  if (rule == nullptr || reader.faults().size() > earlier_faults) return {};
 
   const Policy policy;
   const Call call{.server = server,
@@ -66,7 +66,7 @@ void try_examples(RuleReader& reader, const Rule* rule, json::Value examples) {
   reader.object(examples, outcomes);
   for (const std::string_view outcome : outcomes) {
     const bool must_match = outcome == "match";
-    for (const json::Value example : reader.list(examples[outcome])) {
+    for (const json::Value example : reader.elements(examples[outcome])) {
       if (matches_example(reader, rule, example).value_or(must_match) == must_match) continue;
       reader.fault(example, "rule " + json::quote(rule->id) +
                                 (must_match ? " must match this example, but does not"

@@ -45,7 +45,7 @@ Effects read_effects(RuleReader& reader, json::Value list) {
     for (std::size_t index = 0; pattern && index < effect_names.size(); ++index) {
       if (pattern->matches(effect_names.at(index))) named |= static_cast<Effect>(index);
     }
-    if (named.empty()) reader.choice(name, effect_names);
+    if (named.empty()) reader.one_of(name, effect_names);
     all |= named;
   }
   return all;
@@ -73,7 +73,7 @@ Selectors read_selectors(RuleReader& reader, json::Value object) {
 }
 
 std::string read_id(RuleReader& reader, json::Value value, Ids& taken) {
-  std::string id = reader.string(value);
+  std::string id = reader.text(value);
   if (!value.is_string()) return id;
   if (id.empty()) {
     reader.fault(value, "an id cannot be empty");
@@ -85,24 +85,24 @@ std::string read_id(RuleReader& reader, json::Value value, Ids& taken) {
 
 Rule read_rule(RuleReader& reader, json::Value object, Ids& taken) {
   static const Words keys = with_shared_keys({"effect", "mode", "when", "examples", "approvers"});
-  const std::size_t earlier_faults = reader.faults.size();
+  const std::size_t earlier_faults = reader.faults().size();
   Rule rule;
   if (!reader.object(object, keys)) return rule;
   reader.require(object, "id");
   reader.require(object, "effect");
   rule.id = read_id(reader, object["id"], taken);
-  rule.effect = static_cast<Permission>(reader.choice(object["effect"], Words{"allow", "ask", "deny"}).value_or(0));
-  rule.observe = reader.choice(object["mode"], Words{"enforce", "observe"}) == 1;
-  rule.message = reader.string(object["message"]);
-  reader.string(object["description"]);
+  rule.effect = static_cast<Permission>(reader.one_of(object["effect"], Words{"allow", "ask", "deny"}).value_or(0));
+  rule.observe = reader.one_of(object["mode"], Words{"enforce", "observe"}) == 1;
+  rule.message = reader.text(object["message"]);
+  reader.text(object["description"]);
   rule.selectors = read_selectors(reader, object);
   const auto approvers = Approvers::parse(object["approvers"]);
   rule.approvers = approvers.value_or(Approvers());
   if (!approvers) reader.fault(object["approvers"], approvers.error());
   if (!rule.approvers.empty() && rule.effect != Permission::ask)
     reader.fault(object["approvers"], "only an ask rule has approvers");
-  for (const json::Value entry : reader.list(object["when"])) rule.when.push_back(read_condition(reader, entry));
-  try_examples(reader, reader.faults.size() == earlier_faults ? &rule : nullptr, object["examples"]);
+  for (const json::Value entry : reader.elements(object["when"])) rule.when.push_back(read_condition(reader, entry));
+  try_examples(reader, reader.faults().size() == earlier_faults ? &rule : nullptr, object["examples"]);
   return rule;
 }
 
@@ -129,9 +129,9 @@ RateLimit read_rate_limit(RuleReader& reader, json::Value object, Ids& taken) {
   limit.calls = object["calls"].integer().value_or(0);
   if (object["calls"] && limit.calls < 1) reader.fault(object["calls"], "expected a whole number, 1 or more");
   limit.window = read_window(reader, object["seconds"]);
-  limit.per_principal = reader.choice(object["per"], Words{"principal", "all"}) != 1;
-  limit.message = reader.string(object["message"]);
-  reader.string(object["description"]);
+  limit.per_principal = reader.one_of(object["per"], Words{"principal", "all"}) != 1;
+  limit.message = reader.text(object["message"]);
+  reader.text(object["description"]);
   return limit;
 }
 
@@ -141,7 +141,7 @@ std::vector<Item> read_lists(RuleReader& reader, std::span<const json::Value> li
   std::vector<Item> items;
   Ids taken;
   for (const json::Value list : lists) {
-    for (const json::Value object : reader.list(list)) items.push_back(read(reader, object, taken));
+    for (const json::Value object : reader.elements(list)) items.push_back(read(reader, object, taken));
   }
   return items;
 }
@@ -152,7 +152,7 @@ ParsedRules parse_rules(std::span<const json::Value> rule_lists, std::span<const
   RuleReader reader;
   std::vector<Rule> rules = read_lists(reader, rule_lists, read_rule);
   std::vector<RateLimit> limits = read_lists(reader, rate_limit_lists, read_rate_limit);
-  if (!reader.faults.empty()) return {.faults = std::move(reader.faults)};
+  if (!reader.faults().empty()) return {.faults = reader.faults()};
 
   // The same limit in two files is one limit, or it would count each call twice.
   std::ranges::sort(limits, {}, &RateLimit::identity);

@@ -5,23 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "mcp/json/document.hpp"
+#include "mcp/json/reader.hpp"
 
 namespace mcpgate::policy {
 
 class RuleSet;
 class RateLimits;
 
-struct RuleFault {
-  json::Value place;  // the value or key at fault, inside one of the given lists
-  std::string message;
-};
-
 struct ParsedRules {
   // Both are null if there is a fault. They keep no reference to the given documents.
   std::shared_ptr<const RuleSet> rules;
   std::shared_ptr<const RateLimits> rate_limits;
-  std::vector<RuleFault> faults;
+  std::vector<json::Complaint> faults;
 };
 
 // Combines the `rules` and the `rate_limits` members of any number of files, and tries each rule's examples.

@@ -104,7 +104,7 @@ Comparison read_schema(const Operand& operand) {
 }
 
 Comparison read_secret(const Operand& operand) {
-  return ContainsSecret{operand.reader.boolean(operand.value).value_or(true)};
+  return ContainsSecret{operand.reader.flag(operand.value).value_or(true)};
 }
 
 struct TestKind {
@@ -139,10 +139,10 @@ void read_subject(RuleReader& reader, json::Value entry, Condition& condition) {
   const json::Value arg = entry["arg"];
   if (arg && entry["target"]) reader.fault(entry, R"(an entry tests "arg" or "target", not both)");
   if (!arg && !entry["target"] && !entry["contains_secret"]) reader.fault(entry, R"("arg" or "target" is required)");
-  if (const auto kind = reader.choice(entry["target"], std::array<std::string_view, 2>{"path", "url"})) {
+  if (const auto kind = reader.one_of(entry["target"], std::array<std::string_view, 2>{"path", "url"})) {
     condition.target = *kind == 0 ? Target::Kind::path : Target::Kind::url;
   }
-  const std::string text = reader.string(arg);
+  const std::string text = reader.text(arg);
   const auto pointer = ArgumentPointer::parse(text);
   if (!pointer) {
     reader.fault(
@@ -188,15 +188,15 @@ bool lists_null(const Comparison& test) {
 
 Condition read_condition(RuleReader& reader, json::Value entry) {
   static const std::vector<std::string_view> keys = entry_keys();
-  const std::size_t earlier_faults = reader.faults.size();
+  const std::size_t earlier_faults = reader.faults().size();
   Condition condition;
   if (!reader.object(entry, keys)) return condition;
-  const bool has_unknown_key = reader.faults.size() > earlier_faults;
+  const bool has_unknown_key = reader.faults().size() > earlier_faults;
   read_subject(reader, entry, condition);
-  condition.exists = reader.boolean(entry["exists"]);
-  condition.negated = reader.boolean(entry["not"]).value_or(false);
-  condition.if_missing = reader.boolean(entry["if_missing"]);
-  const bool ignore_case = reader.boolean(entry["ignore_case"]).value_or(false);
+  condition.exists = reader.flag(entry["exists"]);
+  condition.negated = reader.flag(entry["not"]).value_or(false);
+  condition.if_missing = reader.flag(entry["if_missing"]);
+  const bool ignore_case = reader.flag(entry["ignore_case"]).value_or(false);
 
   for (const TestKind& kind : test_kinds) {
     const json::Value value = entry[kind.key];
@@ -215,7 +215,7 @@ Condition read_condition(RuleReader& reader, json::Value entry) {
   } else if (condition.negated && !entry["if_missing"]) {
     reader.fault(entry, R"(an entry with "not" must state "if_missing": whether it holds when the value is left out)");
   }
-  if (reader.faults.size() == earlier_faults) refuse_contradictions(reader, entry, condition);
+  if (reader.faults().size() == earlier_faults) refuse_contradictions(reader, entry, condition);
   return condition;
 }
 

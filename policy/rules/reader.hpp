@@ -11,30 +11,12 @@
 
 namespace mcpgate::policy {
 
-// Reads the values of a rule file. A wrong one is noted and read as if it were absent, so that one run finds
-// every fault.
-class RuleReader {
+// Reads the values of a rule file, in which null never stands for a value that was left out.
+class RuleReader : public json::Reader {
  public:
-  using Words = std::span<const std::string_view>;
-
-  void fault(json::Value place, std::string message) { faults.push_back({place, std::move(message)}); }
-
-  // False if it is no object. Notes each key that is not among `keys`.
-  bool object(json::Value value, Words keys);
-  void require(json::Value object, std::string_view key);
-  json::Children<json::Value> list(json::Value value);
-  std::string string(json::Value value);
-  std::optional<bool> boolean(json::Value value);
-  // The index of the word.
-  std::optional<std::size_t> choice(json::Value value, Words words);
   // The elements that are strings. An empty list is a fault.
   std::vector<json::Value> strings(json::Value value);
   void add_pattern(std::vector<TextPattern>& patterns, json::Value place, TextPattern::Result pattern);
-
-  std::vector<RuleFault> faults;
-
- private:
-  bool expect(json::Value value, json::Kind kind, std::string_view name);
 };
 
 Condition read_condition(RuleReader& reader, json::Value entry);

@@ -15,4 +15,20 @@ const Analysis& Subject::analysis() {
   return *analysis_;
 }
 
+// An operator's pattern is nearly always far cheaper than its worst case, and charging that in full would let a few
+// rules use up an ordinary call's budget. So the texts of each condition must fit at their worst, and pay a share.
+Truth Subject::any_matches(std::span<const TextPattern> patterns, std::string_view text) {
+  constexpr std::int64_t most_per_byte = 64;
+  constexpr std::int64_t share = 64;
+  const std::int64_t risked_before = risked_steps_;
+  for (const TextPattern& pattern : patterns) {
+    const std::int64_t most = std::min(pattern.most_steps(text.size()), most_per_byte * std::ssize(text));
+    risked_steps_ = std::max(risked_steps_, risked_before + most);
+    if (risked_steps_ > budget_.left()) budget_.exhaust();
+    if (!budget_.charge(std::max(pattern.usual_steps(text.size()), most / share))) return Truth::unknown;
+    if (pattern.matches(text)) return Truth::yes;
+  }
+  return Truth::no;
+}
+
 }  // namespace mcpgate::policy

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "policy/auto/path.hpp"
+#include "policy/glob.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -12,61 +13,6 @@ namespace {
 bool is_plain(std::string_view glob) { return glob.find_first_of("*?[{\\") == std::string_view::npos; }
 
 std::string escaped(std::string_view text) { return RE2::QuoteMeta({text.data(), text.size()}); }
-
-// `glob` starts at the bracket, and is left after the closing one.
-std::expected<std::string, std::string> take_class(std::string_view& glob) {
-  const bool negated = glob.starts_with("[!") || glob.starts_with("[^");
-  const std::size_t first = negated ? 2 : 1;
-  const std::size_t close = glob.find(']', first + 1);
-  if (close == std::string_view::npos) return std::unexpected(R"("[" is never closed; write \\[ for the character)");
-  std::string expression = negated ? "[^" : "[";
-  for (const char letter : glob.substr(first, close - first)) {
-    expression += letter == '-' ? "-" : escaped({&letter, 1});
-  }
-  glob.remove_prefix(close + 1);
-  return expression + ']';
-}
-
-// `glob` starts at the brace. Without a comma, as in ${HOME}, braces stand for themselves.
-bool opens_choice(std::string_view glob) {
-  const std::size_t close = glob.find_first_of("{}", 1);
-  return close != std::string_view::npos && glob[close] == '}' && glob.substr(0, close).contains(',');
-}
-
-std::expected<std::string, std::string> glob_expression(std::string_view glob) {
-  std::string expression = "(?s)";
-  bool in_choice = false;
-  while (!glob.empty()) {
-    const char letter = glob.front();
-    std::size_t size = 1;
-    if (letter == '[') {
-      const auto set = take_class(glob);
-      if (!set) return set;
-      expression += *set;
-      size = 0;
-    } else if (glob.starts_with("**/")) {
-      expression += "(?:.*/)?";
-      size = 3;
-    } else if (letter == '*') {
-      expression += ".*";
-    } else if (letter == '?') {
-      expression += '.';
-    } else if (letter == '{' && opens_choice(glob)) {
-      expression += "(?:";
-      in_choice = true;
-    } else if (in_choice && (letter == ',' || letter == '}')) {
-      in_choice = letter == ',';
-      expression += in_choice ? '|' : ')';
-    } else if (glob == "\\") {
-      return std::unexpected("it ends in a backslash that escapes nothing");
-    } else {
-      size = letter == '\\' ? 2 : 1;
-      expression += escaped(glob.substr(size - 1, 1));
-    }
-    glob.remove_prefix(size);
-  }
-  return expression;
-}
 
 }  // namespace
 
@@ -77,6 +23,7 @@ TextPattern::Result TextPattern::compiled(Form form, std::string_view source, co
   options.set_never_capture(true);
   TextPattern pattern(form, source);
   pattern.regex_ = std::make_shared<const RE2>(expression, options);
+  pattern.cost_ = mcp::RegexCost(expression);
   if (!pattern.regex_->ok()) return std::unexpected(pattern.regex_->error());
   return pattern;
 }
@@ -119,6 +66,12 @@ bool TextPattern::matches(std::string_view text) const {
                            form_ == Form::whole_regex ? RE2::ANCHOR_BOTH : RE2::UNANCHORED, nullptr, 0);
   }
 }
+
+std::int64_t TextPattern::usual_steps(std::size_t bytes) const {
+  return regex_ ? mcp::RegexCost::usual_steps(bytes) : 1;
+}
+
+std::int64_t TextPattern::most_steps(std::size_t bytes) const { return regex_ ? cost_.most_steps(bytes) : 1; }
 
 bool any_matches(std::span<const TextPattern> patterns, std::string_view text) {
   return std::ranges::any_of(patterns, [&](const TextPattern& pattern) { return pattern.matches(text); });

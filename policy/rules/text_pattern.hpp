@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "mcp/regex_cost.hpp"
+
 namespace re2 {
 class RE2;
 }
@@ -27,6 +29,9 @@ class TextPattern {
   static Result folder(std::string_view source, bool ignore_case);
 
   [[nodiscard]] bool matches(std::string_view text) const;
+  // What `matches` costs on a text of this size.
+  [[nodiscard]] std::int64_t usual_steps(std::size_t bytes) const;
+  [[nodiscard]] std::int64_t most_steps(std::size_t bytes) const;
   [[nodiscard]] const std::string& source() const { return source_; }
 
  private:
@@ -38,6 +43,7 @@ class TextPattern {
   Form form_;
   std::string source_;
   std::shared_ptr<const re2::RE2> regex_;
+  mcp::RegexCost cost_;
 };
 
 bool any_matches(std::span<const TextPattern> patterns, std::string_view text);

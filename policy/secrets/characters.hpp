@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "mcp/characters.hpp"
+
 namespace mcpgate::policy::secrets {
 
 // A set of bytes.
@@ -62,10 +64,10 @@ inline constexpr Alphabet base64url = alphanumerics.with("-_");
 inline constexpr Alphabet dotted = base64url.with(".");
 inline constexpr Alphabet blanks{" \t"};
 
-constexpr char lower(char c) { return capitals(c) ? static_cast<char>(c - 'A' + 'a') : c; }
+using mcp::lower;
 
 inline bool same_word(std::string_view left, std::string_view right) {
-  return std::ranges::equal(left, right, {}, lower, lower);
+  return std::ranges::equal(left, right, [](char one, char other) { return lower(one) == lower(other); });
 }
 
 inline bool starts_with_word(std::string_view text, std::string_view word) {

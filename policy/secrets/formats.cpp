@@ -1,5 +1,6 @@
 #include "policy/secrets/formats.hpp"
 
+#include "mcp/base64.hpp"
 #include "policy/secrets/names.hpp"
 
 namespace mcpgate::policy::secrets {
@@ -131,12 +132,11 @@ std::string_view scheme_value(std::string_view text, std::size_t at, std::string
 }
 
 bool decodes_to_user_and_password(std::string_view encoded) {
-  constexpr std::string_view alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   std::size_t bits = 0;
   unsigned count = 0;
   bool colon = false;
   for (const char c : encoded.substr(0, encoded.find('='))) {
-    bits = (bits << 6U) | alphabet.find(c);
+    bits = (bits << 6U) | static_cast<std::size_t>(mcp::base64_digit(c));
     count += 6;
     if (count < 8) continue;
     count -= 8;

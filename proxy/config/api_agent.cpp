@@ -96,7 +96,7 @@ std::expected<Agent, std::vector<std::string>> read_api_agent(json::Value body, 
 
   constexpr std::size_t most_errors = 20;
   std::vector<std::string> errors;
-  for (const Fault& fault : std::span(reader.faults()).first(std::min(reader.faults().size(), most_errors))) {
+  for (const json::Complaint& fault : std::span(reader.faults()).first(std::min(reader.faults().size(), most_errors))) {
     const std::string pointer = pointer_to(body, fault.place);
     errors.push_back(pointer.empty() ? fault.message : pointer + ": " + fault.message);
   }

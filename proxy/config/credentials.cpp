@@ -5,6 +5,7 @@
 #include <cctype>
 #include <string>
 
+#include "mcp/characters.hpp"
 #include "policy/secrets/scanner.hpp"
 #include "transport/http.hpp"
 
@@ -47,7 +48,7 @@ Label classify(std::string_view name) {
     if (!is_alphanumeric(name[at])) continue;
     if (at == 0 || !is_alphanumeric(name[at - 1]) || (is_upper(name[at]) && is_lower(name[at - 1])))
       words.emplace_back();
-    words.back() += static_cast<char>(std::tolower(static_cast<unsigned char>(name[at])));
+    words.back() += mcp::lower(name[at]);
   }
   if (!words.empty() && among(harmless_last_words, words.back())) return Label::harmless;
   const bool secret = std::ranges::any_of(words, [](const std::string& word) {

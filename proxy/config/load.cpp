@@ -59,7 +59,7 @@ class Loader {
       write_stored_forms();
       return std::move(config_);
     }
-    for (const Fault& fault : reader_.faults()) {
+    for (const json::Complaint& fault : reader_.faults()) {
       if (!fault.place) errors_.push_back(files_.front().path.string() + ": " + fault.message);
     }
     for (std::string& error : errors_) error = config_.policy.secrets->mask(error);
@@ -116,7 +116,7 @@ class Loader {
       rate_limits.push_back(fields["rate_limits"]);
     }
     policy::ParsedRules parsed = policy::parse_rules(rules, rate_limits);
-    for (policy::RuleFault& fault : parsed.faults) reader_.fault(fault.place, std::move(fault.message));
+    for (json::Complaint& fault : parsed.faults) reader_.fault(fault.place, std::move(fault.message));
     config_.policy.rules = std::move(parsed.rules);
     config_.policy.rate_limits = std::move(parsed.rate_limits);
   }

@@ -83,10 +83,10 @@ std::expected<SourceFile, std::string> SourceFile::read(const std::filesystem::p
       fmt::format("{}:{}: {}", path.string(), Positions(*text).at(error.offset), cause_of(*text, error)));
 }
 
-std::vector<std::string> SourceFile::describe(std::span<const Fault> faults) const {
+std::vector<std::string> SourceFile::describe(std::span<const json::Complaint> faults) const {
   const std::string_view text = document.text();
-  std::multimap<std::size_t, const Fault*> by_offset;
-  for (const Fault& fault : faults) {
+  std::multimap<std::size_t, const json::Complaint*> by_offset;
+  for (const json::Complaint& fault : faults) {
     const char* at = fault.place.raw().data();
     if (std::less_equal()(text.data(), at) && std::less()(at, text.data() + text.size())) {
       by_offset.emplace(at - text.data(), &fault);

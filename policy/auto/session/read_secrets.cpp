@@ -4,6 +4,7 @@
 #include <bit>
 #include <string>
 
+#include "mcp/base64.hpp"
 #include "policy/auto/path_text.hpp"
 
 namespace mcpgate::policy {
@@ -13,12 +14,6 @@ constexpr std::size_t shortest_secret = 6;
 constexpr std::size_t window = 12;
 constexpr std::size_t max_windows = 3000;
 constexpr std::size_t max_searched = 256 * 1024;
-
-int base64_digit(char c) {
-  const auto at =
-      static_cast<int>(std::string_view("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_").find(c));
-  return at >= 64 ? at - 2 : at;
-}
 
 int hex_digit(char c) {
   const auto at = static_cast<int>(std::string_view("0123456789abcdefABCDEF").find(c));
@@ -87,7 +82,7 @@ Secrecy ReadSecrets::find_encoded(std::string_view text, int layers) const {
   if (layers == 0 || text.size() < shortest_secret) return found;
   if (text.contains('%')) found = std::max(found, find_encoded(text::percent_decode(text), layers - 1));
   for (int skip = 0; skip < 4; ++skip) {
-    found = std::max(found, find_encoded(decode(text, base64_digit, 6, skip), layers - 1));
+    found = std::max(found, find_encoded(decode(text, mcp::base64_digit, 6, skip), layers - 1));
     if (skip < 2) found = std::max(found, find_encoded(decode(text, hex_digit, 4, skip), layers - 1));
   }
   return found;

@@ -5,6 +5,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cctype>
 
+#include "mcp/characters.hpp"
 #include "policy/auto/path_text.hpp"
 #include "policy/auto/words/tables.hpp"
 
@@ -163,7 +164,7 @@ std::vector<std::string> split_name(std::string_view name) {
     const bool word_follows = std::islower(at(i + 1)) != 0 && (at(i + 1) != 's' || std::islower(at(i + 2)) != 0);
     const bool hump = open && std::isupper(at(i)) != 0 && (std::isupper(at(i - 1)) == 0 || word_follows);
     if (!open || hump) words.emplace_back();
-    words.back() += static_cast<char>(std::tolower(at(i)));
+    words.back() += mcp::lower(static_cast<char>(at(i)));
     open = true;
   }
   return words;

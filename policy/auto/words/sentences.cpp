@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "mcp/characters.hpp"
+
 namespace mcpgate::policy {
 namespace {
 
@@ -18,7 +20,7 @@ std::string fold_case(std::string_view text) {
   unsigned char all_bits = 0;
   for (char& c : folded) {
     all_bits |= static_cast<unsigned char>(c);
-    c = c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c;
+    c = mcp::lower(c);
   }
   if (all_bits < 0x80) return folded;
   for (auto at = folded.find('\xD0'); at != npos && at + 1 < folded.size(); at = folded.find('\xD0', at + 1)) {

@@ -17,7 +17,7 @@ void check_pattern(std::string_view input) {
   const json::Document source = reread(json::quote(input.substr(0, end)));
   const json::Document text = reread(json::quote(input.substr(std::min(end + 1, input.size()))));
   const auto search = [&](const std::expected<schema::Pattern, std::string>& pattern) {
-    std::int64_t budget = 20'000;
+    auto budget = mcp::WorkBudget::of_steps(20'000);
     return pattern ? pattern->search(text.root().string(), budget) : std::nullopt;
   };
   const auto found = search(schema::Pattern::compile(source.root().string()));
@@ -28,10 +28,10 @@ void check_pattern(std::string_view input) {
 }
 
 void check_faults(const Validator& validator, json::Value instance) {
-  const std::vector<schema::Fault> faults = validator.validate(instance);
+  const std::vector<schema::Violation> faults = validator.validate(instance);
   require(faults.empty() == (validator.check(instance) == Verdict::valid),
           "there are faults exactly when an instance is refused");
-  for (const schema::Fault& fault : faults) {
+  for (const schema::Violation& fault : faults) {
     require(json::parse_pointer(fault.pointer) && !fault.message.empty(), "a fault has a place and a cause");
     require(!schema::describe({&fault, 1}).contains('\n'), "a fault is one line");
   }

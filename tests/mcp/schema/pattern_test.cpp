@@ -2,12 +2,14 @@
 
 #include <gtest/gtest.h>
 
+#include "mcp/regex_cost.hpp"
+
 namespace mcpgate::schema {
 namespace {
 
 std::optional<bool> pattern_finds(std::string_view source, std::string_view text) {
   const auto pattern = Pattern::compile(source);
-  std::int64_t budget = 3'000'000;
+  auto budget = mcp::WorkBudget::of_steps(3'000'000);
   EXPECT_TRUE(pattern) << source << ": " << pattern.error();
   return pattern ? pattern->search(text, budget) : std::nullopt;
 }
@@ -67,6 +69,39 @@ TEST(Pattern, RunawayBacktrackingEndsInAVerdictOrInDoubt) {
   EXPECT_EQ(pattern_finds("a.{0,20000}b", text), std::nullopt);
   EXPECT_EQ(pattern_finds("(?=a*b)", text), std::nullopt);
   EXPECT_EQ(pattern_finds("^(?:(?!b).)*$", text), true);
+}
+
+TEST(Pattern, OneThatOutgrowsTheAutomatonsCacheIsPaidForInAdvance) {
+  const auto pattern = Pattern::compile("[ab]*a[ab]{40}c").value();
+  const std::string text(100'000, 'a');
+  auto budget = mcp::WorkBudget::of_steps(10'000'000);
+  EXPECT_EQ(pattern.search(text, budget), false);
+  EXPECT_EQ(pattern.search(text, budget), std::nullopt);
+  EXPECT_TRUE(budget.exhausted());
+}
+
+TEST(Pattern, EverydayOnesLeaveTheBudgetToOthers) {
+  const std::string text(1'000'000, 'a');
+  for (const char* source :
+       {"^[A-Za-z0-9+/]*={0,2}$", "^(?:[a-z0-9+/]{4})*(?:[a-z]{2}==|[a-z]{3}=)?$", "^[a-z]{1,64}.*$"}) {
+    auto budget = mcp::WorkBudget::of_steps(1'000'000);
+    EXPECT_EQ(Pattern::compile(source).value().search(text, budget), true) << source;
+  }
+}
+
+TEST(RegexCost, CountsThePlacesThatTakeSeveralCharacters) {
+  for (const auto& [source, places] :
+       std::initializer_list<std::pair<const char*, int>>{{"abc|def", 0},
+                                                          {"[ab]*a[ab]{40}c", 41},
+                                                          {"(a|b){2,30}", 30},
+                                                          {R"((?:\d{3}-){4,})", 12},
+                                                          {R"(\p{L}{5}\.\[)", 5},
+                                                          {R"([\]{9}]a{99})", 1},
+                                                          {"a{,}.{", 1},
+                                                          {"^(?:a|b){1,400}$", 0},
+                                                          {"^[ab]{0,900}a[ab]{90}", 90}}) {
+    EXPECT_EQ(mcp::RegexCost(source).places(), places) << source;
+  }
 }
 
 TEST(Pattern, WhatJavaScriptRefusesIsRefused) {

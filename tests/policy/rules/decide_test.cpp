@@ -78,6 +78,43 @@ TEST(Decide, AskRulesAndPinsNeedAPersonAndPlainAsksDoNot) {
   EXPECT_TRUE(trial.decide().needs_person);
 }
 
+// `count` strings of `size` letters each, under "texts".
+std::string many_texts(std::size_t count, std::size_t size) {
+  return json::Object().raw("texts", json::string_array(std::vector(count, std::string(size, 'a')))).take();
+}
+
+TEST(Decide, OneBudgetCoversAllTheStringsOfACall) {
+  test::Trial trial;
+  trial.tool = test::tool_named("t", R"({"properties":{"texts":{"items":{"not":{"pattern":"[ab]*a[ab]{200}c"}}}}})");
+  EXPECT_EQ(trial.outcome(many_texts(1, 1000)), "allow");
+  EXPECT_EQ(trial.outcome(many_texts(20, 1000)), "deny invalid_arguments");
+  EXPECT_THAT(trial.decide(many_texts(20, 1000)).reason.message, testing::HasSubstr("could not be checked"));
+}
+
+TEST(Decide, ARuleThatTheBudgetDoesNotCoverApplies) {
+  const test::Trial trial(R"([{"id":"d","effect":"deny","when":[{"arg":"/texts/*","matches":"[ab]*a[ab]{40}c"}]}])");
+  EXPECT_EQ(trial.outcome(many_texts(1, 1 << 20)), "allow");
+  EXPECT_EQ(trial.outcome(many_texts(12, 1 << 20)), "deny d");
+}
+
+TEST(Decide, ASpentBudgetNeverAllows) {
+  const test::Trial trial(
+      R"([{"id":"o","effect":"deny","mode":"observe","when":[{"arg":"/texts/*","schema":{"pattern":"^(?=a)(a+)+b"}}]},
+          {"id":"p","effect":"ask","when":[{"arg":"/none","exists":true}]}])");
+  EXPECT_EQ(trial.outcome(many_texts(1, 100)), "ask too_complex");
+}
+
+TEST(Decide, ManyOrdinaryRulesFitTheBudget) {
+  json::Array rules;
+  for (int number = 0; number < 100; ++number) {
+    rules.raw(json::Object()
+                  .string("id", std::to_string(number))
+                  .merge(R"({"effect":"deny","when":[{"arg":"/texts/*","matches":"key_[a-z0-9]{36}"}]})")
+                  .take());
+  }
+  EXPECT_EQ(test::Trial(rules.take()).outcome(many_texts(1, 100'000)), "allow");
+}
+
 TEST(CompileTool, WithholdsAToolThatCannotBeChecked) {
   for (const char* definition :
        {R"({"inputSchema":{}})", R"({"name":"a","inputSchema":[]})",

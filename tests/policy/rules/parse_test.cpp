@@ -26,11 +26,11 @@ TEST(ParseRules, ReportsEveryFaultWithItsValueAndTheNearestSpelling) {
   EXPECT_THAT(
       faults_in(R"([{"id":"a","effect":"dney","tool":["x"]}, {"effect":"ask","effects":["delte"],"servers":"s"}, 7,
                             {"id":"a","effect":"deny","when":[{"arg":"branch","equal":"main"}]}])"),
-      ElementsAre(R"(["x"]: unknown key "tool"; did you mean "tools"?)",
+      ElementsAre(R"("tool": unknown key "tool"; did you mean "tools"?)",
                   R"("dney": unknown value "dney"; did you mean "deny"?)", HasSubstr(R"("id" is required)"),
-                  R"("s": expected a list)", HasSubstr(R"(did you mean "delete"?)"), "7: expected an object",
-                  R"("a": duplicate id "a")", HasSubstr(R"(did you mean "equals"?)"),
-                  HasSubstr(R"(did you mean "/branch"?)")));
+                  R"("s": expected an array, found a string)", HasSubstr(R"(did you mean "delete"?)"),
+                  "7: expected an object, found a number", R"("a": duplicate id "a")",
+                  HasSubstr(R"(did you mean "equals"?)"), HasSubstr(R"(did you mean "/branch"?)")));
 }
 
 TEST(ParseRules, RefusesEntriesThatAreWrongOrCanNeverMatch) {
@@ -71,9 +71,10 @@ TEST(ParseRules, RefusesSelectorsThatCanNeverMatch) {
 }
 
 TEST(ParseRules, RefusesWrongRateLimits) {
-  EXPECT_THAT(faults_in("{}", R"([{"calls":0,"seconds":"60","per":"al"},{"calls":1.5}])"),
-              ElementsAre("{}: expected a list", HasSubstr("whole number"), HasSubstr("number of seconds"),
-                          HasSubstr(R"("all"?)"), HasSubstr(R"("seconds" is required)"), HasSubstr("whole number")));
+  EXPECT_THAT(
+      faults_in("{}", R"([{"calls":0,"seconds":"60","per":"al"},{"calls":1.5}])"),
+      ElementsAre("{}: expected an array, found an object", HasSubstr("whole number"), HasSubstr("number of seconds"),
+                  HasSubstr(R"("all"?)"), HasSubstr(R"("seconds" is required)"), HasSubstr("whole number")));
 }
 
 TEST(ParseRules, FilesCombineAndShareOneSetOfIds) {

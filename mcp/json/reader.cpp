@@ -1,4 +1,4 @@
-#include "proxy/config/reader.hpp"
+#include "mcp/json/reader.hpp"
 
 #include <fmt/format.h>
 
@@ -12,10 +12,10 @@
 #include "mcp/json/writer.hpp"
 #include "mcp/spelling.hpp"
 
-namespace mcpgate::config {
+namespace mcpgate::json {
 namespace {
 
-std::string_view name_of(json::Kind kind) {
+std::string_view name_of(Kind kind) {
   constexpr std::array<std::string_view, 7> names = {"nothing",  "null",     "true or false", "a number",
                                                      "a string", "an array", "an object"};
   return names.at(static_cast<std::size_t>(kind));
@@ -23,25 +23,39 @@ std::string_view name_of(json::Kind kind) {
 
 }  // namespace
 
-json::Value Reader::as(json::Kind kind, json::Value value) {
+Value Reader::as(Kind kind, Value value) {
   if (!value || value.kind() == kind) return value;
   fault(value,
         fmt::format("expected {}, found {}", name_of(kind), value.is_boolean() ? value.raw() : name_of(value.kind())));
   return {};
 }
 
-bool Reader::flag(json::Value value, bool fallback) {
-  return as(json::Kind::boolean, value) ? value.is_true() : fallback;
+bool Reader::object(Value value, std::span<const std::string_view> keys) {
+  for (const Member member : members(value)) {
+    if (std::ranges::find(keys, member.key) != keys.end()) continue;
+    fault(member.key_value(),
+          fmt::format("unknown key {}{}", quote(member.key), mcp::spelling_hint(member.key, keys, keys.size())));
+  }
+  return value.is_object();
 }
 
-std::string Reader::text(json::Value value, std::size_t most_characters) {
-  if (mcp::count_characters(as(json::Kind::string, value).string()) > most_characters) {
+void Reader::require(Value object, std::string_view key) {
+  if (!object[key]) fault(object, fmt::format("\"{}\" is required", key));
+}
+
+std::optional<bool> Reader::flag(Value value) {
+  if (!as(Kind::boolean, value)) return {};
+  return value.is_true();
+}
+
+std::string Reader::text(Value value, std::size_t most_characters) {
+  if (mcp::count_characters(as(Kind::string, value).string()) > most_characters) {
     fault(value, fmt::format("longer than {} characters", most_characters));
   }
   return std::string(value.string());
 }
 
-std::string Reader::name(json::Value value, std::size_t most_characters) {
+std::string Reader::name(Value value, std::size_t most_characters) {
   std::string name = text(value, most_characters);
   if (value.is_string() && name.empty()) fault(value, "must not be empty");
   if (std::ranges::any_of(name, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; })) {
@@ -50,14 +64,14 @@ std::string Reader::name(json::Value value, std::size_t most_characters) {
   return name;
 }
 
-std::vector<std::string> Reader::names(json::Value list) {
+std::vector<std::string> Reader::names(Value list) {
   std::vector<std::string> names;
-  for (const json::Value element : elements(list)) names.push_back(name(element));
+  for (const Value element : elements(list)) names.push_back(name(element));
   return names;
 }
 
-std::optional<double> Reader::number(json::Value value, double least, double most) {
-  if (!as(json::Kind::number, value)) return {};
+std::optional<double> Reader::number(Value value, double least, double most) {
+  if (!as(Kind::number, value)) return {};
   double number = 0;
   const auto read = std::from_chars(value.raw().begin(), value.raw().end(), number);
   if (read.ec == std::errc() && number >= least && number <= most) return number;
@@ -65,7 +79,7 @@ std::optional<double> Reader::number(json::Value value, double least, double mos
   return {};
 }
 
-std::optional<std::size_t> Reader::count(json::Value value, std::size_t least, std::size_t most) {
+std::optional<std::size_t> Reader::count(Value value, std::size_t least, std::size_t most) {
   const auto read = number(value, static_cast<double>(least), static_cast<double>(most));
   if (!read) return {};
   if (std::floor(*read) == *read) return static_cast<std::size_t>(*read);
@@ -73,43 +87,36 @@ std::optional<std::size_t> Reader::count(json::Value value, std::size_t least, s
   return {};
 }
 
-std::optional<std::size_t> Reader::one_of(json::Value value, std::span<const std::string_view> words) {
-  if (!as(json::Kind::string, value)) return {};
+std::optional<std::size_t> Reader::one_of(Value value, std::span<const std::string_view> words) {
+  if (!as(Kind::string, value)) return {};
   const auto found = std::ranges::find(words, value.string());
   if (found != words.end()) return found - words.begin();
-  fault(value,
-        fmt::format("unknown value {}{}", json::quote(value.string()), mcp::spelling_hint(value.string(), words)));
+  fault(value, fmt::format("unknown value {}{}", quote(value.string()), mcp::spelling_hint(value.string(), words)));
   return {};
 }
 
-std::string_view Reader::keyword(json::Value value, std::initializer_list<std::string_view> words) {
+std::string_view Reader::keyword(Value value, std::initializer_list<std::string_view> words) {
   return one_of(value, words) ? value.string() : "";
 }
 
-Fields::~Fields() {
-  for (const json::Member member : object_.members()) {
-    if (std::ranges::find(known_, member.key) != known_.end()) continue;
-    reader_.fault(member.key_value(), fmt::format("unknown key {}{}", json::quote(member.key),
-                                                  mcp::spelling_hint(member.key, known_, known_.size())));
-  }
-}
+Fields::~Fields() { reader_.object(object_, known_); }
 
-json::Value Fields::operator[](std::string_view key) {
+Value Fields::operator[](std::string_view key) {
   if (std::ranges::find(known_, key) == known_.end()) known_.push_back(key);
-  const json::Value value = object_[key];
-  return value.is_null() ? json::Value() : value;
+  const Value value = object_[key];
+  return value.is_null() ? Value() : value;
 }
 
-json::Value Fields::required(std::string_view key) {
-  const json::Value value = (*this)[key];
+Value Fields::required(std::string_view key) {
+  const Value value = (*this)[key];
   if (!value && object_) reader_.fault(object_, fmt::format("\"{}\" is required", key));
   return value;
 }
 
-std::string pointer_to(json::Value root, json::Value place) {
+std::string pointer_to(Value root, Value place) {
   std::string pointer;
-  for (const std::string& token : json::tokens_to(root, place)) json::append_pointer_token(pointer, token);
+  for (const std::string& token : tokens_to(root, place)) append_pointer_token(pointer, token);
   return pointer;
 }
 
-}  // namespace mcpgate::config
+}  // namespace mcpgate::json
