@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "mcp/json/writer.hpp"
+#include "mcp/repair.hpp"
 #include "mcp/schema_keys.hpp"
 
 namespace mcpgate::mcp {
@@ -13,7 +14,11 @@ namespace {
 constexpr auto cacheable_methods = std::to_array<std::string_view>(
     {"server/discover", "tools/list", "prompts/list", "resources/list", "resources/templates/list", "resources/read"});
 
-bool needs_wrapping(json::Value output_schema) { return output_schema && output_schema["type"].string() != "object"; }
+// A legacy server's structured content is an object, whether or not its schema says so. A modern one's may be anything.
+bool needs_wrapping(json::Value output_schema, Revision server) {
+  if (!output_schema.is_object()) return false;
+  return is_modern(server) ? output_schema["type"].string() != "object" : !admits_objects(output_schema);
+}
 
 // The schema moves below /properties/result, and so do the places that its own references name.
 std::string with_moved_references(json::Value schema, bool keys_are_names = false) {
@@ -48,7 +53,7 @@ std::string block_for(json::Value block, Revision caller) {
   return std::string(block.raw());
 }
 
-Reply for_older_caller(const Reply& reply, const Passage& passage) {
+Reply for_legacy_caller(const Reply& reply, const Passage& passage) {
   const json::Value result = reply.body;
   std::vector<json::Edit> edits;
   std::string meta;
@@ -57,14 +62,17 @@ Reply for_older_caller(const Reply& reply, const Passage& passage) {
     meta = json::splice(result["_meta"], {{meta::server_info, ""}});
     edits = {
         {"resultType", ""}, {"ttlMs", ""}, {"cacheScope", ""}, {"_meta", meta == "{}" ? std::string_view() : meta}};
-    const json::Value content = result["structuredContent"];
-    if (content && (!content.is_object() || needs_wrapping(passage.output_schema))) {
-      structured = json::Object().raw("result", content.raw()).take();
-      edits.push_back({"structuredContent", structured});
-    }
+  }
+  const json::Value content = result["structuredContent"];
+  const bool is_modern_output = is_modern(passage.from) && needs_wrapping(passage.output_schema, passage.from);
+  if (content && (!content.is_object() || is_modern_output)) {
+    // Legacy servers write null for a member that they leave out.
+    if (!content.is_null() || is_modern(passage.from)) structured = json::Object().raw("result", content.raw()).take();
+    edits.push_back({"structuredContent", structured});
   }
   std::string blocks;
-  if (passage.to < Revision::v2025_06_18 && (passage.method == "tools/call" || passage.method == "prompts/get")) {
+  if (passage.to < std::min(passage.from, Revision::v2025_06_18) &&
+      (passage.method == "tools/call" || passage.method == "prompts/get")) {
     const std::string_view key = passage.method == "tools/call" ? "content" : "messages";
     json::Array array;
     for (const json::Value item : result[key].elements()) {
@@ -114,17 +122,39 @@ Reply for_modern_caller(const Reply& reply, const Passage& passage) {
   return edits.empty() ? reply : Reply::result(json::splice(result, edits));
 }
 
+// A host's SDK drops a reply whose envelope it cannot read, and goes on waiting. Nothing if the reply is sound.
+std::optional<Reply> readable(const Reply& reply, std::string_view method) {
+  const json::Value body = reply.body;
+  if (reply.is_error) {
+    if (body["code"].integer() && body["message"].is_string()) return {};
+    const json::Value words = body.is_string() ? body : body["message"];
+    return Reply::error(code::internal_error, words.is_string() ? words.string() : "The server's error is malformed.",
+                        body.is_string() ? "" : body.raw());
+  }
+  if (body.is_object()) {
+    if (!body["_meta"] || body["_meta"].is_object()) return {};
+    return Reply::result(json::splice(body, {{"_meta", ""}}));
+  }
+  // An empty result is null in many languages, and [] in PHP and Lua.
+  const bool is_empty = body.is_null() || (body.is_array() && body.size() == 0);
+  if (is_empty && method != "tools/call") return Reply::result("{}");
+  return Reply::error(code::internal_error, "The server's result is not an object.", body.raw());
+}
+
 }  // namespace
 
 Reply translate(const Reply& reply, const Passage& passage) {
-  if (!reply.body.is_object()) return reply;
+  if (const std::optional<Reply> mended = readable(reply, passage.method)) return translate(*mended, passage);
   if (is_modern(passage.to)) return for_modern_caller(reply, passage);
-  return reply.is_error || passage.to >= passage.from ? reply : for_older_caller(reply, passage);
+  return reply.is_error ? reply : for_legacy_caller(reply, passage);
 }
 
-std::string legacy_tool(json::Value definition) {
+std::string legacy_tool(json::Value definition, Revision server) {
   const json::Value schema = definition["outputSchema"];
-  if (!needs_wrapping(schema)) return std::string(definition.raw());
+  if (!needs_wrapping(schema, server)) {
+    const std::string typed = schema ? object_schema(schema) : "";
+    return typed == schema.raw() ? std::string(definition.raw()) : json::splice(definition, {{"outputSchema", typed}});
+  }
   const std::string properties = json::Object().raw("result", with_moved_references(schema)).take();
   const std::string wrapper = json::Object()
                                   .optional_raw("$schema", schema["$schema"].raw())

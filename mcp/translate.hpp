@@ -21,8 +21,9 @@ struct Passage {
 // Members that need no change keep their bytes, and usually the reply is returned as it is.
 Reply translate(const Reply& reply, const Passage& passage);
 
-// A modern tool's definition for a legacy caller, whose output schemas must describe objects.
-std::string legacy_tool(json::Value definition);
+// A tool's definition for a legacy caller, whose output schemas must describe objects. If the schema is wrapped in
+// `result` for that, `translate` wraps the tool's results to match.
+std::string legacy_tool(json::Value definition, Revision server = Revision::v2026_07_28);
 // The params of a question from an `input_required` round, as a legacy request needs them.
 std::string legacy_question(json::Value question, std::string_view elicitation_id);
 // A round of questions for a modern caller.

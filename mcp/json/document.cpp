@@ -266,7 +266,11 @@ std::expected<Document, ParseError> Document::parse(std::string text, const Pars
   storage->text = std::move(text);
   storage->nodes.reserve(usual_nodes);
   Parser parser(storage->text, options, storage->nodes, storage->unescaped);
-  if (!parser.document()) return std::unexpected(parser.take_error());
+  if (!parser.document()) {
+    ParseError error = parser.take_error();
+    error.text = std::move(storage->text);
+    return std::unexpected(std::move(error));
+  }
   Document document;
   document.root_ = Value(storage->nodes.data());
   document.storage_ = std::move(storage);

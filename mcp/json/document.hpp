@@ -136,6 +136,7 @@ struct ParseError {
   Cause cause = Cause::syntax;
   std::size_t offset = 0;
   std::string message;
+  std::string text;  // the input, handed back
 };
 
 // Immutable, and cheap to copy or share between threads.

@@ -81,25 +81,25 @@ transport::Task<std::expected<std::string, std::string>> Provider::fetch_record(
     if (found.issuer != settings_->issuer)
       co_return std::unexpected("gateway.auth.oidc.issuer must be exactly " + oauth::tame(found.issuer));
   }
-  std::string address =
-      settings_->jwks_uri.empty() ? std::string(found.metadata["jwks_uri"].string()) : settings_->jwks_uri;
+  std::string address = settings_->jwks_uri.empty() ? found.jwks_uri : settings_->jwks_uri;
   // Some providers leave it out of their OAuth metadata, and have it in that of OpenID Connect.
   if (address.empty()) {
     const auto openid = co_await web_.get(oauth::provider_metadata_urls(settings_->issuer).back());
     if (!openid) co_return std::unexpected(openid.error());
-    address = openid->json["jwks_uri"].string();
+    address = json::Document::parse(openid->body).value_or(json::Document())["jwks_uri"].string();
   }
   if (address.empty()) co_return std::unexpected("the metadata has no jwks_uri");
   const auto jwks = co_await web_.get(address);
   if (!jwks) co_return std::unexpected(jwks.error());
-  if (jwks->status != 200 || KeySet(jwks->json.root()).empty())
+  const json::Document keys = json::Document::parse(jwks->body).value_or(json::Document());
+  if (jwks->status != 200 || KeySet(keys.root()).empty())
     co_return std::unexpected("jwks_uri answered HTTP " + std::to_string(jwks->status) + " without a usable key");
   // A browser is sent there, so it must be a URL, and not a script.
   const bool can_authorize = web_.guard.check(found.authorization_endpoint).has_value();
   co_return json::Object()
       .string("authorization_endpoint", can_authorize ? found.authorization_endpoint : "")
       .string("token_endpoint", found.token_endpoint)
-      .raw("jwks", jwks->json.root().raw())
+      .raw("jwks", keys.root().raw())
       .take();
 }
 

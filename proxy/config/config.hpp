@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "mcp/revision.hpp"
 #include "policy/decide.hpp"
 #include "policy/toolset.hpp"
 #include "proxy/config/audit.hpp"
@@ -27,6 +28,7 @@ struct Relay {
   bool prompts = true;
   bool sampling = true;
   bool elicitation = true;
+  bool apps = true;    // MCP Apps: tools that come with a view for the host to show
   bool roots = false;  // a caller's roots would replace the server's sandbox
   bool operator==(const Relay&) const = default;
 };
@@ -49,7 +51,9 @@ struct Server {
   StringMap vault_env;  // a variable's name to that of a secret in the caller's vault
   std::string cwd;
 
-  bool shared = false;  // "isolation": "shared"
+  bool shared = false;                    // "isolation": "shared"
+  std::optional<mcp::Revision> revision;  // the one to speak, whatever the host does
+  bool observe_validation = false;        // "validation": "observe"
   Relay relay;
   // Extension id to the methods of it that are relayed.
   std::map<std::string, std::vector<std::string>, std::less<>> extensions;

@@ -99,11 +99,15 @@ Relay read_relay(Reader& reader, json::Value object) {
           .prompts = reader.flag(fields["prompts"], usual.prompts),
           .sampling = reader.flag(fields["sampling"], usual.sampling),
           .elicitation = reader.flag(fields["elicitation"], usual.elicitation),
+          .apps = reader.flag(fields["apps"], usual.apps),
           .roots = reader.flag(fields["roots"], usual.roots)};
 }
 
 void read_shared_fields(Reader& reader, Fields& fields, Server& server) {
   server.shared = reader.keyword(fields["isolation"], {"session", "shared"}) == "shared";
+  if (const auto index = reader.one_of(fields["revision"], mcp::revision_names))
+    server.revision = static_cast<mcp::Revision>(*index);
+  server.observe_validation = reader.keyword(fields["validation"], {"enforce", "observe"}) == "observe";
   server.relay = read_relay(reader, fields["relay"]);
   for (const json::Member extension : reader.members(fields["extensions"])) {
     server.extensions.emplace(reader.name(extension.key_value()), reader.names(extension.value));
@@ -146,10 +150,11 @@ bool agrees(const Server& entry, json::Value stated, const Server& known) {
   };
   return same("headers", &Server::headers) && same("auth", &Server::auth) &&
          same("tls", &Server::ca_file, &Server::certificate_file, &Server::key_file) &&
-         same("isolation", &Server::shared) && same("relay", &Server::relay) &&
-         same("extensions", &Server::extensions) && same("aliases", &Server::aliases) &&
-         same("mask_results", &Server::mask_results) && same("pin", &Server::pin) &&
-         same("approvers", &Server::approvers) && same("record_results", &Server::digest_results);
+         same("isolation", &Server::shared) && same("relay", &Server::relay) && same("revision", &Server::revision) &&
+         same("validation", &Server::observe_validation) && same("extensions", &Server::extensions) &&
+         same("aliases", &Server::aliases) && same("mask_results", &Server::mask_results) &&
+         same("pin", &Server::pin) && same("approvers", &Server::approvers) &&
+         same("record_results", &Server::digest_results);
 }
 
 }  // namespace

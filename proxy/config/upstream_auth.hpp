@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,13 +14,17 @@ struct ServerAuth {
   bool per_user = false;
 
   std::string issuer;
+  std::string authorization_endpoint;
   std::string token_endpoint;
   std::string client_id;
   std::string client_secret;
   std::string client_auth;
   std::string client_metadata_url;
   std::string redirect_uri;
+  std::map<std::string, std::string> authorization_parameters;  // an empty value leaves the parameter out
   std::string resource;
+  bool omits_resource = false;  // "resource": false
+  std::string grant;            // of a token exchange: "rfc8693", "on_behalf_of", or empty for the provider's own
   std::string audience;
   std::vector<std::string> scopes;
   std::string ca_file;  // for the provider

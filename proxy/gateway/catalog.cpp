@@ -67,7 +67,7 @@ upstream::ClientProfile survey_profile(const config::Server& server) {
   json::Object extensions;
   for (const auto& [id, methods] : server.extensions) extensions.raw(id, "{}");
   if (!server.extensions.empty()) capabilities.raw("extensions", extensions.take());
-  return {.capabilities = capabilities.take()};
+  return {.revision = mcp::Revision::v2026_07_28, .capabilities = capabilities.take()};
 }
 
 }  // namespace mcpgate::gateway

@@ -1,10 +1,16 @@
 #pragma once
 
-#include "proxy/oauth/provider.hpp"
 #include "proxy/oauth/resource.hpp"
-#include "proxy/oauth/token.hpp"
+#include "proxy/oauth/server_provider.hpp"
 
-// The authorization code flow of the MCP specification, as a client.
+// The gateway as an OAuth client: how it gets tokens for servers, and for people who sign in to it. A *resource* is a
+// server that wants a token (resource.hpp), a *provider* issues tokens (provider.hpp, server_provider.hpp), and a
+// *registration* is the gateway's client at a provider (token.hpp). Every request goes through `Web`, which keeps an
+// address that another party has named off private networks. This folder stores nothing; vaults keeps the tokens.
+//
+// A login is the authorization code flow of the MCP specification, in three steps: `begin_login` finds the provider
+// and gives the address for a browser, `authorization_code` checks what the browser brings back, and `redeem` trades
+// the code for tokens.
 namespace mcpgate::oauth {
 
 // Where an http URL on loopback, with a port, listens; nothing for any other URL.
@@ -14,7 +20,7 @@ struct LoginWish {
   std::string redirect_uri;
   Challenge challenge;         // the server's last refusal, if one is known
   std::string more_scopes;     // separated by spaces
-  std::string earlier_issuer;  // of the link that this one replaces
+  std::string earlier_issuer;  // of the login that this one replaces
   std::string earlier_scopes;
 };
 
@@ -23,7 +29,7 @@ struct Login {
   std::string state;
   std::string verifier;
   std::string redirect_uri;
-  std::string issuer;
+  std::string issuer;  // empty: the config names the endpoints, and no issuer
   bool issuer_in_response = false;
   std::string token_endpoint;
   std::string resource;
@@ -31,7 +37,7 @@ struct Login {
   Registration client;
 
   [[nodiscard]] std::string text() const;
-  static Login from(json::Value text);
+  static Login from(std::string_view text);
 };
 
 struct BegunLogin {
@@ -45,9 +51,7 @@ transport::Task<std::expected<BegunLogin, std::string>> begin_login(const Web& w
 std::expected<std::string, std::string> authorization_code(const Login& login, std::string_view response);
 transport::Task<std::expected<Tokens, TokenError>> redeem(const Web& web, const Login& login, std::string code);
 
-// The client that the config registers, using a method that the provider has.
-Registration configured_client(const config::ServerAuth& auth, const Provider& provider);
-// Each word once, in order.
+// Joins lists of scopes that are separated by spaces, with each scope once and in order.
 std::string join_scopes(const std::vector<std::string>& lists);
 
 }  // namespace mcpgate::oauth

@@ -1,8 +1,8 @@
 #include "proxy/oauth/provider.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+
+#include "proxy/oauth/document.hpp"
 
 namespace mcpgate::oauth {
 namespace {
@@ -14,8 +14,16 @@ std::string_view without_final_slash(std::string_view text) {
 
 }  // namespace
 
-bool Provider::lists(std::string_view member, std::string_view word) const {
-  return std::ranges::any_of(metadata[member].elements(), [&](json::Value entry) { return entry.string() == word; });
+bool Provider::takes(std::string_view client_auth_method) const {
+  return std::ranges::count(client_auth_methods, client_auth_method) != 0;
+}
+
+bool is_entra(std::string_view token_endpoint) {
+  return token_endpoint.substr(0, token_endpoint.find('?')).ends_with("/oauth2/v2.0/token");
+}
+
+bool is_same_issuer(std::string_view left, std::string_view right) {
+  return without_final_slash(left) == without_final_slash(right);
 }
 
 std::pair<std::string, std::string> origin_and_path(std::string_view url) {
@@ -36,16 +44,19 @@ transport::Task<std::expected<Provider, std::string>> discover_provider(const We
   for (const std::string& url : provider_metadata_urls(issuer)) {
     const auto answer = co_await web.get(url);
     if (!answer) co_return std::unexpected(answer.error());
-    const json::Document& found = answer->json;
-    if (answer->status != 200 || !found.root().is_object()) continue;
-    if (without_final_slash(found["issuer"].string()) != without_final_slash(issuer)) {
-      co_return std::unexpected(
-          fmt::format("the metadata of {} names another issuer: {}", tame(issuer), tame(found["issuer"].string())));
-    }
-    co_return Provider{.issuer = std::string(found["issuer"].string()),
-                       .authorization_endpoint = std::string(found["authorization_endpoint"].string()),
-                       .token_endpoint = std::string(found["token_endpoint"].string()),
-                       .metadata = found};
+    const std::optional<Document> found = parse_document(answer->body);
+    if (answer->status != 200 || !found) continue;
+    co_return Provider{
+        .issuer = text_at(*found, "issuer"),
+        .authorization_endpoint = text_at(*found, "authorization_endpoint"),
+        .token_endpoint = text_at(*found, "token_endpoint"),
+        .registration_endpoint = text_at(*found, "registration_endpoint"),
+        .jwks_uri = text_at(*found, "jwks_uri"),
+        .scopes = texts_at(*found, "scopes_supported"),
+        .client_auth_methods = texts_at(*found, "token_endpoint_auth_methods_supported"),
+        .pkce_methods = texts_at(*found, "code_challenge_methods_supported"),
+        .names_itself_in_responses = member(*found, "authorization_response_iss_parameter_supported") == true,
+        .reads_client_metadata = member(*found, "client_id_metadata_document_supported") == true};
   }
   co_return std::unexpected(tame(issuer) + " publishes no authorization server metadata");
 }

@@ -9,18 +9,28 @@ struct Provider {
   std::string issuer;
   std::string authorization_endpoint;
   std::string token_endpoint;
-  json::Document metadata;  // the whole document, for jwks_uri and the rest
+  std::string registration_endpoint;
+  std::string jwks_uri;
+  std::vector<std::string> scopes;
+  std::vector<std::string> client_auth_methods;
+  std::vector<std::string> pkce_methods;
+  bool names_itself_in_responses = false;  // with `iss` (RFC 9207)
+  bool reads_client_metadata = false;      // a URL can stand for a client's id
 
-  // Whether the array of that name holds the word.
-  [[nodiscard]] bool lists(std::string_view member, std::string_view word) const;
+  [[nodiscard]] bool takes(std::string_view client_auth_method) const;
 };
 
-// Splits before the path. The second part has no query and no final slash.
+// Whether this is a token endpoint of Microsoft Entra ID, in any of its clouds. Entra ID takes a token's audience from
+// the scopes and refuses `resource`, wants the scopes again at a refresh, and has its own grant for an exchange.
+bool is_entra(std::string_view token_endpoint);
+bool is_same_issuer(std::string_view left, std::string_view right);
+
+// Splits a URL before the path. The second part has no query and no final slash.
 std::pair<std::string, std::string> origin_and_path(std::string_view url);
 // Where an issuer's metadata may be, in the order to try.
 std::vector<std::string> provider_metadata_urls(std::string_view issuer);
 
-// Metadata that names another issuer is refused. `web` must outlive the task.
+// The caller must judge the `issuer` that the metadata names. `web` must outlive the task.
 transport::Task<std::expected<Provider, std::string>> discover_provider(const Web& web, std::string issuer);
 
 }  // namespace mcpgate::oauth

@@ -1,22 +1,11 @@
 #include "proxy/oauth/resource.hpp"
 
-#include "mcp/json/writer.hpp"
 #include "mcp/message.hpp"
 #include "proxy/config/addresses.hpp"
+#include "proxy/oauth/document.hpp"
 #include "proxy/oauth/provider.hpp"
 
 namespace mcpgate::oauth {
-namespace {
-
-std::vector<std::string> strings_in(json::Value list) {
-  std::vector<std::string> strings;
-  for (const json::Value element : list.elements()) {
-    if (!element.string().empty()) strings.emplace_back(element.string());
-  }
-  return strings;
-}
-
-}  // namespace
 
 std::string canonical_resource(std::string_view url) {
   const auto [origin, path] = origin_and_path(url);
@@ -54,13 +43,11 @@ transport::Task<std::expected<Resource, std::string>> discover_resource(const We
   for (const std::string& place : places) {
     const auto answer = co_await web.get(place);
     if (!answer) co_return std::unexpected(answer.error());
-    if (answer->status != 200 || !answer->json.root().is_object()) continue;
-    Resource resource{.identifier = std::string(answer->json["resource"].string()),
-                      .issuers = strings_in(answer->json["authorization_servers"]),
-                      .scopes = strings_in(answer->json["scopes_supported"])};
-    // Otherwise a server could have a token for another one made, and sent to itself.
-    if (!covers(resource.identifier, url))
-      co_return std::unexpected("the server's metadata is for another resource: " + tame(resource.identifier));
+    const std::optional<Document> found = parse_document(answer->body);
+    if (answer->status != 200 || !found) continue;
+    Resource resource{.identifier = text_at(*found, "resource"),
+                      .issuers = texts_at(*found, "authorization_servers"),
+                      .scopes = texts_at(*found, "scopes_supported")};
     if (resource.issuers.empty()) co_return std::unexpected("the server's metadata names no authorization server");
     co_return resource;
   }

@@ -5,28 +5,33 @@
 #include <algorithm>
 #include <charconv>
 
+#include "proxy/oauth/document.hpp"
 #include "transport/crypto.hpp"
 
 namespace mcpgate::oauth {
 namespace {
 
-// Some providers send the number as a string.
-std::optional<std::chrono::seconds> lifetime_of(json::Value value) {
-  constexpr std::int64_t decade = std::int64_t{3650} * 86400;
-  const std::string_view digits = value.is_string() ? value.string() : value.raw();
-  std::int64_t seconds = 0;
-  if (std::from_chars(digits.begin(), digits.end(), seconds).ec != std::errc() || seconds <= 0) return {};
-  return std::chrono::seconds(std::min(seconds, decade));
+// Some providers send `expires_in` as a string.
+std::optional<std::chrono::seconds> lifetime_of(const boost::json::value& value) {
+  constexpr double decade = 3650.0 * 86400;
+  double seconds = value.is_number() ? value.to_number<double>() : 0;
+  if (const boost::json::string* digits = value.if_string()) std::from_chars(digits->begin(), digits->end(), seconds);
+  if (!(seconds >= 1)) return {};
+  return std::chrono::seconds(static_cast<std::int64_t>(std::min(seconds, decade)));
 }
 
-TokenError error_of(const Answer& answer) {
-  std::string code(answer.json["error"].string());
+TokenError error_of(const Answer& answer, const Document& body) {
+  std::string code = text_at(body, "error");
   if (code.size() > 40 || code.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") != std::string::npos) code.clear();
+  // Entra ID's number for the cause is what its documentation goes by.
+  const boost::json::array* const numbers = member(body, "error_codes").if_array();
+  const bool has_number = numbers != nullptr && !numbers->empty() && numbers->front().is_int64();
   // GitHub reports a refusal with 200.
   return {.status = answer.status == 200 && !code.empty() ? 400 : answer.status,
           .code = code,
-          .message = fmt::format("the token endpoint answered HTTP {} ({})", answer.status,
-                                 code.empty() ? "no usable token" : code)};
+          .message = fmt::format("the token endpoint answered HTTP {} ({}{})", answer.status,
+                                 code.empty() ? "no usable token" : code,
+                                 has_number ? fmt::format(", AADSTS{}", numbers->front().get_int64()) : "")};
 }
 
 }  // namespace
@@ -54,14 +59,15 @@ transport::Task<std::expected<Tokens, TokenError>> request_tokens(const Web& web
 
   const auto answer = co_await web.send(std::move(endpoint), std::move(request));
   if (!answer) co_return std::unexpected(TokenError{.message = answer.error()});
-  const json::Document& body = answer->json;
-  if (answer->status != 200 || !is_sendable_token(body["access_token"].string()))
-    co_return std::unexpected(error_of(*answer));
-  co_return Tokens{.access_token = std::string(body["access_token"].string()),
-                   .refresh_token = std::string(body["refresh_token"].string()),
-                   .id_token = std::string(body["id_token"].string()),
-                   .scope = std::string(body["scope"].string()),
-                   .lifetime = lifetime_of(body["expires_in"])};
+  const Document body = parse_document(answer->body).value_or(Document());
+  Tokens tokens{.access_token = text_at(body, "access_token"),
+                .refresh_token = text_at(body, "refresh_token"),
+                .id_token = text_at(body, "id_token"),
+                .scope = text_at(body, "scope"),
+                .lifetime = lifetime_of(member(body, "expires_in"))};
+  if (answer->status != 200 || !is_sendable_token(tokens.access_token))
+    co_return std::unexpected(error_of(*answer, body));
+  co_return tokens;
 }
 
 }  // namespace mcpgate::oauth

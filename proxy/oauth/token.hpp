@@ -31,7 +31,7 @@ struct TokenError {
   [[nodiscard]] bool refused() const { return status == 400 || status == 401 || status == 403; }
 };
 
-// Visible ASCII, and at most 16 KiB.
+// Whether the token is visible ASCII, and at most 16 KiB long.
 bool is_sendable_token(std::string_view token);
 
 // `form` has the grant_type and its parameters. `web` must outlive the task.

@@ -56,7 +56,6 @@ transport::Task<std::expected<Answer, std::string>> Web::send(std::string url, t
   auto body = co_await (*response)->read_all(size_limit);
   if (!body) co_return failed(body.error());
   answer.body = *std::move(body);
-  answer.json = json::Document::parse(answer.body).value_or(json::Document());
   co_return answer;
 }
 

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "mcp/json/document.hpp"
 #include "proxy/oauth/address_guard.hpp"
 #include "transport/http_client.hpp"
 #include "transport/url.hpp"
@@ -13,9 +12,9 @@ namespace mcpgate::oauth {
 
 using Form = std::vector<transport::QueryParameter>;
 
-// As application/x-www-form-urlencoded, without the parameters whose value is empty.
+// Encodes as application/x-www-form-urlencoded, without the parameters whose value is empty.
 std::string encode_form(const Form& form);
-// The URL with these added to its query.
+// The URL with these parameters added to its query.
 std::string with_query(std::string_view url, const Form& form);
 
 // Another party's words, fit for an error: short, and printable ASCII.
@@ -26,7 +25,6 @@ struct Answer {
   std::string content_type;
   std::string challenge;  // all WWW-Authenticate headers, joined
   std::string body;
-  json::Document json;  // absent unless the body is JSON
 };
 
 // Makes the small requests of OAuth, each on a connection of its own, within 10 s and 1 MiB. No redirect is

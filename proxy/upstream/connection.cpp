@@ -116,6 +116,8 @@ std::shared_ptr<Call> Connection::begin(std::string_view method) {
 Task<> Connection::exchange(std::shared_ptr<Call> call, std::string text, transport::Headers headers,
                             Deadline& deadline) {
   if (closed_ || deadline.stopped()) co_return call->fail(deadline.stopped() ? deadline.symptom() : *closed_);
+  call->sent = transport::Clock::now();
+  if (!call->awaits_reply) last_post_ = call->id;
   const auto entry = calls_.emplace_hint(calls_.end(), call->id, call);
   deadline.interrupt().set_handler([&call = *call, &deadline] {
     call.fail(deadline.symptom());
@@ -126,6 +128,10 @@ Task<> Connection::exchange(std::shared_ptr<Call> call, std::string text, transp
   deadline.interrupt().clear_handler();
   calls_.erase(entry);
   call->peer.reset();
+  if (call->suspected) {
+    if (!call->reply && strays_ > 0) --strays_;
+    place_strays();
+  }
   if (call->symptom && call->awaits_reply && call->may_have_run && !closed_) abandon(*call);
   close_if_retired();
 }

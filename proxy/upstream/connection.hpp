@@ -77,7 +77,8 @@ class Connection final : public std::enable_shared_from_this<Connection> {
 
   // connection_receiving.cpp
   void take(const json::Document& document, json::Value envelope, Call* carrier);
-  void take_unreadable(const Skimmed& found, Symptom symptom, Call* carrier);
+  void take_malformed(json::ParseError error, Call* carrier);
+  [[nodiscard]] Symptom too_large() const;
   void take_response(const mcp::Message& message, Call* carrier);
   void take_notification(const mcp::Message& message, Call* carrier);
   void take_progress(const mcp::Message& message);
@@ -88,6 +89,15 @@ class Connection final : public std::enable_shared_from_this<Connection> {
   [[nodiscard]] Call* find(std::optional<std::int64_t> id) const;
   [[nodiscard]] Call* likely_origin(Call* carrier) const;
   [[nodiscard]] std::shared_ptr<Peer> peer_of(const Call* call) const;
+
+  // connection_strays.cpp
+  void take_unreadable(const Skimmed& found, Symptom symptom, Call* carrier);
+  void take_noise(std::string_view line);
+  void take_unmatched(const mcp::Message& response, Call* carrier);
+  void take_stray(Symptom symptom);
+  void place_strays();
+  [[nodiscard]] std::vector<Call*> awaited() const;
+  [[nodiscard]] bool was_issued(std::optional<std::int64_t> id) const { return id > 0 && id <= last_id_; }
 
   std::shared_ptr<ServerState> server_;
   std::shared_ptr<LinkState> link_;
@@ -105,6 +115,12 @@ class Connection final : public std::enable_shared_from_this<Connection> {
   std::map<std::string, Question, std::less<>> questions_;  // by the server's id, as canonical JSON
   // A task reports progress under its call's token after that call is answered.
   std::map<std::int64_t, std::string> task_tokens_;
+
+  std::int64_t last_post_ = 0;      // the number of the last notification or response that was sent
+  std::int64_t last_answered_ = 0;  // the highest id that got a reply
+  std::size_t strays_ = 0;          // replies that named no request, and have not been placed yet
+  Symptom last_stray_;
+  ScatteredMessage scattered_;
 };
 
 }  // namespace mcpgate::upstream

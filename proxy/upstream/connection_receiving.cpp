@@ -2,10 +2,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+#include <charconv>
 #include <ranges>
 
 #include "mcp/json/footprint.hpp"
+#include "mcp/json/string_scan.hpp"
 #include "mcp/json/writer.hpp"
 #include "proxy/upstream/connection.hpp"
 
@@ -16,25 +17,29 @@ constexpr std::size_t most_questions = 256;
 constexpr std::size_t most_task_tokens = 1024;
 constexpr std::string_view question_key = "request";
 
-// The ends of a message, saved without an allocation before the parser takes it.
-class Ends {
- public:
-  explicit Ends(std::string_view text) : size_(text.copy(head_.data(), head_.size())), whole_(size_ == text.size()) {
-    text.copy(tail_.data(), size_, text.size() - size_);
-  }
-  [[nodiscard]] std::string_view head() const { return {head_.data(), size_}; }
-  [[nodiscard]] std::string_view tail() const { return {tail_.data(), size_}; }
-  // A secret that the cut splits would escape the mask, so the last word goes.
-  [[nodiscard]] std::string_view whole_words() const {
-    return whole_ ? head() : head().substr(0, head().find_last_of(" \t") + 1);
-  }
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
- private:
-  std::array<char, 256> head_{};
-  std::array<char, 256> tail_{};
-  std::size_t size_;
-  bool whole_;
-};
+// Some servers echo a number as a string or as 7.0, which the SDKs accept.
+std::optional<std::int64_t> echoed_number(json::Value id) {
+  if (const std::optional<std::int64_t> plain = id.integer()) return plain;
+  const std::string_view text = id.is_string() ? id.string() : id.raw();
+  std::int64_t number = 0;
+  const auto [stop, failure] = std::from_chars(text.begin(), text.end(), number);
+  const std::string_view rest(stop, text.end());
+  return failure == std::errc() && (rest.empty() || rest == ".0") ? std::optional(number) : std::nullopt;
+}
+
+// Each byte that is not UTF-8 becomes U+FFFD, as it does in the TypeScript SDK.
+std::string as_utf8(std::string_view text) {
+  std::string mended;
+  mended.reserve(text.size());
+  for (const char* at = text.begin(); at != text.end();) {
+    const std::size_t size = static_cast<unsigned char>(*at) < 0x80 ? 1 : json::utf8_sequence_size(at, text.end());
+    mended += size == 0 ? "\uFFFD" : std::string_view(at, size);
+    at += std::max<std::size_t>(size, 1);
+  }
+  return mended;
+}
 
 bool is_change(std::string_view method) {
   return method.ends_with("/list_changed") || method == "notifications/resources/updated";
@@ -56,19 +61,13 @@ bool declares(std::string_view capabilities, std::string_view method) {
 
 void Connection::receive(std::string text, Call* carrier) {
   if (closed_) return;
-  const Ends ends(text);
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   transport::ByteBudget::Lease lease(server_->budget());
-  if (!lease.resize(text.size() + json::node_bytes(text))) return receive_oversized(ends.head(), ends.tail(), carrier);
-  const std::size_t depth = server_->limits().json_depth;
-  const auto document = json::Document::parse(std::move(text), {.max_depth = depth, .allow_duplicate_keys = true});
+  if (!lease.resize(text.size() + json::node_bytes(text))) return take_unreadable(skim(text), too_large(), carrier);
+  auto document =
+      json::Document::parse(std::move(text), {.max_depth = server_->limits().json_depth, .allow_duplicate_keys = true});
   if (!document) {
-    const Skimmed found = skim(ends.head(), ends.tail());
-    if (!found.has_version) server_->log("output", ends.whole_words());
-    take_unreadable(found,
-                    document.error().cause == json::ParseError::Cause::too_deep
-                        ? Symptom{fmt::format("sent a reply nested deeper than {} levels", depth), Cause::too_large}
-                        : Symptom{"sent a reply that is not JSON: " + server_->excerpt(document.error().message)},
-                    carrier);
+    take_malformed(std::move(document.error()), carrier);
   } else if (document->root().is_array()) {
     for (const json::Value element : document->root().elements()) take(*document, element, carrier);
   } else {
@@ -76,46 +75,37 @@ void Connection::receive(std::string text, Call* carrier) {
   }
 }
 
-void Connection::receive_oversized(std::string_view head, std::string_view tail, Call* carrier) {
-  server_->log("output", "a message was too large, and was dropped");
-  take_unreadable(skim(head, tail),
-                  {fmt::format("sent a reply that is too large (the limit is {} bytes, if that much memory is free)",
-                               server_->limits().message_bytes.load()),
-                   Cause::too_large},
+void Connection::take_malformed(json::ParseError error, Call* carrier) {
+  if (std::string mended = as_utf8(error.text); mended != error.text) return receive(std::move(mended), carrier);
+  const Skimmed found = skim(error.text);
+  if (carrier == nullptr) take_noise(error.text);
+  take_unreadable(found,
+                  error.cause == json::ParseError::Cause::too_deep
+                      ? Symptom{"sent a reply that is " + error.message, Cause::too_large}
+                      : Symptom{"sent a reply that is not JSON: " + server_->excerpt(error.message)},
                   carrier);
+  if (carrier != nullptr) carrier->stray_body = std::move(error.text);
 }
 
-void Connection::take_unreadable(const Skimmed& found, Symptom symptom, Call* carrier) {
-  if (found.has_method) {
-    const std::string id = found.id ? std::to_string(*found.id) : found.quoted_id;
-    if (id.empty() || !found.has_version || modern()) return;
-    return post(
-        mcp::response_text(id, mcp::Reply::error(mcp::code::invalid_request, "The gateway cannot read this request")));
-  }
-  if (carrier != nullptr) {
-    // Anything else is a stream's keep-alive, or a page that the wire will tell by its status.
-    const bool is_reply = carrier->status < 300 && (found.has_version || found.has_outcome);
-    if (is_reply || symptom.cause == Cause::too_large) carrier->fail(std::move(symptom));
-  } else if (found.id) {
-    if (Call* const call = find(found.id); call != nullptr && (found.has_version || found.has_outcome)) {
-      call->fail(std::move(symptom));
-    }
-  } else if (found.has_outcome && (found.has_version || symptom.cause == Cause::too_large)) {
-    // Its id was in the part that is lost, so it can only be placed if one request is waiting.
-    auto waiting = calls_ | std::views::values;
-    const auto is_waiting = [](const auto& call) { return call->awaits_reply && call->method != listen_method; };
-    if (std::ranges::count_if(waiting, is_waiting) == 1)
-      (*std::ranges::find_if(waiting, is_waiting))->fail(std::move(symptom));
-  }
+Symptom Connection::too_large() const {
+  server_->log("output", "a message was too large, and was dropped");
+  return {fmt::format("sent a reply that is too large (the limit is {} bytes, if that much memory is free)",
+                      server_->limits().message_bytes.load()),
+          Cause::too_large};
+}
+
+void Connection::receive_oversized(std::string_view head, std::string_view tail, Call* carrier) {
+  take_unreadable(skim(head, tail), too_large(), carrier);
 }
 
 void Connection::take(const json::Document& document, json::Value envelope, Call* carrier) {
   const auto message = mcp::read_message(document, envelope);
   if (!message) {
     server_->log("output", envelope.raw());
-    return take_unreadable({.id = envelope["id"].integer(),
+    if (carrier != nullptr) carrier->stray_body = envelope.raw();
+    return take_unreadable({.id = echoed_number(envelope["id"]),
                             .has_method = static_cast<bool>(envelope["method"]),
-                            .has_outcome = static_cast<bool>(envelope["result"]),
+                            .has_outcome = envelope["result"] || envelope["error"]["code"].is_number(),
                             .has_version = static_cast<bool>(envelope["jsonrpc"])},
                            {"sent a reply that is not JSON-RPC: " + server_->excerpt(message.error())}, carrier);
   }
@@ -148,10 +138,15 @@ std::shared_ptr<Peer> Connection::peer_of(const Call* call) const {
 }
 
 void Connection::take_response(const mcp::Message& message, Call* carrier) {
-  Call* call = find(message.id.integer());
+  const std::optional<std::int64_t> id = echoed_number(message.id);
+  Call* call = find(id);
   // A server that could not read the request cannot echo its id.
-  if (call == nullptr && carrier != nullptr && message.error && !message.id.is_number()) call = find(carrier->id);
-  if (call == nullptr) return;
+  if (call == nullptr && carrier != nullptr && message.error && !was_issued(id)) call = find(carrier->id);
+  if (call == nullptr) {
+    if (!was_issued(id)) take_unmatched(message, carrier);
+    return;
+  }
+  last_answered_ = std::max(last_answered_, call->id);
   call->reply = mcp::Reply::of(message);
   call->reply_lease = transport::ByteBudget::Lease(server_->budget(), json::footprint(message.document));
   if (!call->progress_token.empty() && message.result["task"]) {
@@ -184,8 +179,13 @@ void Connection::take_notification(const mcp::Message& message, Call* carrier) {
 }
 
 void Connection::take_progress(const mcp::Message& message) {
-  const std::optional<std::int64_t> id = message.params["progressToken"].integer();
-  const Call* const call = find(id);
+  const std::optional<std::int64_t> id = echoed_number(message.params["progressToken"]);
+  Call* const call = find(id);
+  // Progress shows that the server is still at work on the call.
+  if (call != nullptr && call->grace_timer) {
+    call->clear_suspicion();
+    place_strays();
+  }
   std::string_view token = call != nullptr ? call->progress_token : std::string_view();
   if (const auto task = task_tokens_.find(id.value_or(0)); task != task_tokens_.end()) token = task->second;
   const std::shared_ptr<Peer> peer = peer_of(call);

@@ -106,7 +106,7 @@ bool DirectLink::should_retry(Connection& connection, const Call& call) {
   }
   // The connection went before the request was written.
   if (connection.closed() && call.symptom && call.status == 0 && !call.may_have_run) return true;
-  // Of all answers, only the 404 for an unknown session is proof enough that a call did not run.
+  // Of all answers, only a redirect or the 404 for an unknown session is proof enough that a call did not run.
   if (call.method == call_method) return call.session_forgotten;
   return !connection.usable() && (call.session_forgotten || is_rejection(call.status));
 }
@@ -117,7 +117,8 @@ Outcome<mcp::Reply> DirectLink::outcome_of(Call& call) {
     return *std::move(call.reply);
   }
   const bool is_outage = call.symptom->cause == Cause::unavailable && (call.status == 0 || call.status >= 500);
-  if (!server_->is_stdio() && connected() && (is_outage || call.symptom->cause == Cause::authentication)) {
+  // A 403 forbids one request, and says nothing about the next.
+  if (!server_->is_stdio() && connected() && (is_outage || call.status == 401)) {
     server_->note_unreachable(*call.symptom);
   }
   return std::unexpected(server_->failure(*call.symptom, call.may_have_run));
@@ -176,6 +177,9 @@ Task<Outcome<std::vector<mcp::Reply>>> DirectLink::run_list(Self self, Request r
   for (std::size_t bytes = 0;;) {
     Outcome<mcp::Reply> page = co_await self->forward(request, {}, deadline);
     if (!page) co_return std::unexpected(std::move(page.error()));
+    // An empty cursor is a valid one, but many servers mean by it that the list has ended.
+    const bool may_have_ended = request.replace_json == R"("")";
+    if (page->is_error && may_have_ended) co_return pages;
     if (page->is_error) co_return std::vector{*std::move(page)};
     if (wants_input(page)) co_return std::unexpected(server.failure({"asked for input where none can be given"}, true));
     bytes += page->body.raw().size();
@@ -191,7 +195,8 @@ Task<Outcome<std::vector<mcp::Reply>>> DirectLink::run_list(Self self, Request r
     const json::Value cursor = page->body["nextCursor"];
     if (is_new && !cursor.is_string()) co_return pages;
     if (!is_new || !cursors.insert(cursor.string()).second) {
-      server.note_oddity(fmt::format("repeats a cursor in {}, so the list was cut there", request.method));
+      if (!may_have_ended)
+        server.note_oddity(fmt::format("repeats a cursor in {}, so the list was cut there", request.method));
       co_return pages;
     }
     request.replace_key = "cursor";

@@ -4,11 +4,21 @@
 
 #include <algorithm>
 
+#include "proxy/upstream/server_words.hpp"
+#include "transport/url.hpp"
+
 namespace mcpgate::upstream {
 namespace {
 
 // 302 and 303 also follow a POST that was carried out, and a 5xx may come from a proxy that lost the answer.
 bool proves_not_run(int status) { return status / 100 == 4 || status == 301 || status == 307 || status == 308; }
+
+// A 403 with a web page and no challenge comes from a firewall, or something else that never saw the token.
+bool refuses_credentials(const transport::Response& response) {
+  const transport::ReceivedHeaders& headers = response.headers();
+  return response.status() == 401 ||
+         (response.status() == 403 && (headers.count("WWW-Authenticate") != 0 || !headers.has_media_type("text/html")));
+}
 
 // Stands for the reply to a request that was not sent, for want of a token.
 class Unauthorized final : public transport::Response {
@@ -43,6 +53,38 @@ transport::Task<HttpWire::Sent> HttpWire::request(transport::ClientRequest reque
     };
     if (std::ranges::none_of(request.headers, is_it)) request.headers.push_back({configured.first, configured.second});
   }
+  // Following takes a copy of each request, so only the opening does it. A later redirect ends the connection.
+  if (!connection_.greeting()) return request_following_redirects(std::move(request), abort);
+  if (request.target.empty()) request.target = moved_to_;
+  return request_once(std::move(request), abort);
+}
+
+transport::Task<HttpWire::Sent> HttpWire::request_following_redirects(transport::ClientRequest request,
+                                                                      transport::Cancellation& abort) {
+  constexpr int most_redirects = 5;
+  const bool is_to_configured_url = request.target.empty();
+  std::string target(is_to_configured_url ? moved_to_ : request.target);
+  for (int followed = 0;; ++followed) {
+    request.target = target;
+    Sent sent = co_await request_once(request, abort);
+    std::optional<std::string> next = sent ? redirect_target(**sent) : std::nullopt;
+    if (!next || followed == most_redirects) co_return sent;
+    cookies_.take_from((*sent)->headers());
+    target = *std::move(next);
+    // Once the connection is open, requests under way point into `moved_to_`.
+    if (is_to_configured_url && request.method == "POST" && !connection_.greeting()) moved_to_ = target;
+  }
+}
+
+std::optional<std::string> HttpWire::redirect_target(const transport::Response& response) const {
+  const std::string_view location = response.headers()["Location"];
+  if (response.status() / 100 != 3 || !proves_not_run(response.status()) || location.empty()) return {};
+  return transport::same_origin_target(server_.definition().url, location);
+}
+
+transport::Task<HttpWire::Sent> HttpWire::request_once(transport::ClientRequest request,
+                                                       transport::Cancellation& abort) {
+  cookies_.add_to(request.headers);
   if (server_.credential() != nullptr) return request_with_token(std::move(request), abort);
   return (*server_.http())->send(std::move(request), abort);
 }
@@ -61,7 +103,7 @@ transport::Task<HttpWire::Sent> HttpWire::request_with_token(transport::ClientRe
       sent = co_await http.send(with_token(std::move(request), *renewed), abort);
     }
   }
-  if (sent && ((*sent)->status() == 401 || (*sent)->status() == 403))
+  if (sent && refuses_credentials(**sent))
     credential.note_refusal((*sent)->status(), (*sent)->headers().joined("WWW-Authenticate"));
   co_return sent;
 }
@@ -73,6 +115,7 @@ std::unique_ptr<transport::Response> HttpWire::take_response(Sent sent, Call& ca
                            server_.excerpt(sent.error().message))});
     return nullptr;
   }
+  cookies_.take_from((*sent)->headers());
   call.status = (*sent)->status();
   call.may_have_run = !proves_not_run(call.status);
   return *std::move(sent);
@@ -109,22 +152,37 @@ transport::Task<> HttpWire::read_events(transport::Response& response, transport
 }
 
 void HttpWire::deliver(transport::SseEvent& event, Call* carrier) {
-  if (event.name != "message" || event.data.empty()) return;
+  // The SDKs skip events of other names, but a reply under one must not leave its request waiting.
+  if (event.name != "message" && !event.data.contains(R"("jsonrpc")")) return;
   if (event.too_large) return connection_.receive_oversized(event.data, {}, carrier);
   connection_.receive(std::move(event.data), carrier);
 }
 
-Symptom HttpWire::status_symptom(int status, std::string_view body) const {
-  // The body of a refusal may quote the credential, and a redirect's target may hold one.
-  if (status == 401 || status == 403) {
-    if (const Credential* credential = server_.credential()) return {credential->advice(status), Cause::authentication};
-    return {fmt::format("refused the gateway's credentials (HTTP {})", status), Cause::authentication};
-  }
+Symptom HttpWire::status_symptom(const transport::Response& response, std::string_view body) const {
+  const int status = response.status();
   if (status / 100 == 3) {
-    return {fmt::format("answered with a redirect (HTTP {}), which is not followed: configure the final URL", status)};
+    // The query of a redirect's target may hold a credential.
+    const std::string_view location = response.headers()["Location"];
+    return {
+        fmt::format("answered with a redirect (HTTP {}), which is not followed: configure the final URL. It names {}",
+                    status, server_.excerpt(location.substr(0, location.find_first_of("?#"))))};
   }
-  return {fmt::format("answered HTTP {} without an MCP reply{}{}", status, body.empty() ? "" : ": ",
-                      server_.excerpt(body))};
+  std::string words = server_.excerpt(words_in(body));
+  if (refuses_credentials(response)) return refusal_symptom(response, without_token_like_words(words));
+  if (!words.empty()) words.insert(0, ": ");
+  if (status == 403) return {"is behind a firewall or proxy that blocked the request (HTTP 403)" + words};
+  if (const std::string_view delay = response.headers()["Retry-After"]; !delay.empty())
+    words += fmt::format(" (Retry-After: {})", server_.excerpt(delay));
+  return {fmt::format("answered HTTP {} without an MCP reply{}", status, words)};
+}
+
+Symptom HttpWire::refusal_symptom(const transport::Response& response, const std::string& words) const {
+  const Credential* const credential = server_.credential();
+  if (credential != nullptr)
+    return {credential->advice(response.status()) + (words.empty() ? "" : " It said: " + words), Cause::authentication};
+  return {fmt::format("refused the gateway's credentials (HTTP {}){}{}", response.status(), words.empty() ? "" : ": ",
+                      words),
+          Cause::authentication};
 }
 
 bool HttpWire::is_event_stream(const transport::Response& response) {

@@ -80,7 +80,7 @@ struct Request {
 
 // The host that a link speaks for.
 struct ClientProfile {
-  mcp::Revision revision = mcp::latest_legacy;  // offered to a legacy server, if itself legacy
+  mcp::Revision revision = mcp::latest_legacy;  // the link speaks this era if the server has it
   std::string capabilities = "{}";              // already cut down to what is relayed
   std::string client_info;                      // empty: the gateway's own
 };

@@ -6,6 +6,8 @@ namespace {
 
 using transport::Task;
 
+constexpr std::size_t longest_refusal = std::size_t{64} << 10U;
+
 // The transport of 2024-11-05: one GET stream brings every message, and first says where to POST.
 class OldSseWire final : public HttpWire {
  public:
@@ -26,7 +28,7 @@ class OldSseWire final : public HttpWire {
     const std::optional<std::string> body = co_await read_body(*response, *call);
     if (!body || is_success(call->status)) co_return;
     call->session_forgotten = call->status == 404;
-    call->fail(status_symptom(call->status, *body));
+    call->fail(status_symptom(*response, *body));
     if (call->session_forgotten) connection_.retire();
   }
 
@@ -44,7 +46,7 @@ class OldSseWire final : public HttpWire {
       if (is_event_stream(*response)) {
         co_await read_events(*response, parser, [this](transport::SseEvent& event) { return take(event); });
       } else {
-        stream_.fail(status_symptom(stream_.status, {}));
+        stream_.fail(status_symptom(*response, (co_await response->read_all(longest_refusal)).value_or("")));
       }
     }
     reading_ = false;

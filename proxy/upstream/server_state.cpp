@@ -82,7 +82,7 @@ void ServerState::set_failed(const Symptom& symptom) {
 void ServerState::note_opened(mcp::Revision revision) {
   const std::scoped_lock lock(mutex_);
   health_.state = Health::State::ready;
-  health_.revision = revision;
+  if (mcp::is_modern(revision) || dialect_ != Dialect::both) health_.revision = revision;
   ++health_.connections;
   failed_starts_ = 0;
   next_start_ = {};

@@ -11,8 +11,8 @@
 
 namespace mcpgate::upstream {
 
-// How a server was found to speak.
-enum class Dialect : std::uint8_t { unknown, modern, legacy, old_sse };
+// How a server was found to speak. One that answers `server/discover` has `both` eras until it refuses `initialize`.
+enum class Dialect : std::uint8_t { unknown, modern, both, legacy, old_sse };
 
 // What all links to one server share. Thread-safe.
 class ServerState {

@@ -206,7 +206,8 @@ class SharedLink final : public Link {
 
 std::shared_ptr<SharedConnection> shared_connection(Loop& loop, std::shared_ptr<ServerState> server) {
   auto shared = std::make_shared<SharedConnection>(loop);
-  shared->link = DirectLink::create(loop, std::move(server), std::make_shared<LinkState>(ClientProfile(), shared));
+  shared->link = DirectLink::create(loop, std::move(server),
+                                    std::make_shared<LinkState>(ClientProfile{.revision = modern_revision}, shared));
   return shared;
 }
 

@@ -8,6 +8,10 @@
 namespace mcpgate::upstream {
 namespace {
 
+constexpr std::size_t end_size = 256;
+
+std::string_view tail_of(std::string_view text) { return text.substr(text.size() - std::min(text.size(), end_size)); }
+
 std::string_view skip_space(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
 }
@@ -65,6 +69,21 @@ Skimmed skim(std::string_view head, std::string_view tail) {
   walk(head, false, found);
   if (!found.id) walk(tail, true, found);
   return found;
+}
+
+Skimmed skim(std::string_view text) { return skim(text.substr(0, end_size), tail_of(text)); }
+
+Skimmed ScatteredMessage::add(std::string_view line) {
+  std::size_t beginning = line.starts_with('{') && skip_space(line.substr(1)).empty() ? 0 : std::string_view::npos;
+  for (const std::string_view opening : {R"({"jsonrpc")", R"({"result")", R"({"error")", R"({"id")"})
+    beginning = std::min(beginning, line.find(opening));
+  if (beginning != std::string_view::npos) {
+    line.remove_prefix(beginning);
+    *this = {};
+  }
+  head_.append(line.substr(0, end_size - head_.size()));
+  tail_ = std::string(tail_of(tail_.append(tail_of(line))));
+  return skim(head_, tail_);
 }
 
 }  // namespace mcpgate::upstream

@@ -18,5 +18,18 @@ struct Skimmed {
 
 // Reads the message's two ends; either may be cut anywhere, or empty.
 Skimmed skim(std::string_view head, std::string_view tail);
+// For a message that is there whole.
+Skimmed skim(std::string_view text);
+
+// Follows lines of output that are no messages, for a reply that stands after other text or spans several of them.
+class ScatteredMessage {
+ public:
+  // What the lines since the last beginning of a message give away.
+  Skimmed add(std::string_view line);
+
+ private:
+  std::string head_;
+  std::string tail_;
+};
 
 }  // namespace mcpgate::upstream

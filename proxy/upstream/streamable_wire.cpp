@@ -11,6 +11,7 @@ using transport::Task;
 
 constexpr auto wait_for_listening = 500ms;
 constexpr auto wait_for_goodbye = 2s;
+constexpr auto wait_after_acceptance = 3s;
 constexpr unsigned resume_attempts = 3;
 
 // How far a stream was read, across the connections that carried it.
@@ -44,14 +45,20 @@ class StreamableWire final : public HttpWire {
         co_await request({.method = "POST", .headers = std::move(headers), .body = std::move(text)}, call->abort),
         *call);
     if (!response) co_return;
-    if (call->method == "initialize" && is_success(call->status)) session_ = response->headers()["Mcp-Session-Id"];
+    if (is_success(call->status) && (call->method == "initialize" || is_legacy())) {
+      // As in the SDKs, a server may name the session late, or rename it.
+      if (const std::string_view id = response->headers()["Mcp-Session-Id"]; !id.empty()) session_ = id;
+    }
 
     if (!call->awaits_reply && is_success(call->status)) {
       response->release();
+    } else if (call->status == 202 && listening_) {
+      response->release();
+      co_await await_on_listening_stream(*call);
     } else if (is_event_stream(*response)) {
       co_await follow(call, std::move(response));
     } else if (std::optional<std::string> body = co_await read_body(*response, *call)) {
-      settle(*call, *std::move(body));
+      settle(*call, *response, *std::move(body));
     }
   }
 
@@ -76,9 +83,11 @@ class StreamableWire final : public HttpWire {
   }
 
  private:
+  [[nodiscard]] bool is_legacy() const { return revision_ && !mcp::is_modern(*revision_); }
+
   void add_session(transport::Headers& headers) const {
     if (!session_.empty()) headers.push_back({"Mcp-Session-Id", session_});
-    if (revision_ && !mcp::is_modern(*revision_)) {
+    if (is_legacy()) {
       headers.push_back({"MCP-Protocol-Version", std::string(mcp::name_of(*revision_))});
     }
   }
@@ -88,18 +97,31 @@ class StreamableWire final : public HttpWire {
     connection_.retire();
   }
 
-  void settle(Call& call, std::string body) {
+  // A server may accept a request, and answer it on the GET stream. Until it has done so once, the wait is short.
+  Task<> await_on_listening_stream(Call& call) {
+    if (!answers_on_listening_stream_)
+      call.fail_unless_answered(wait_after_acceptance, {"answered HTTP 202 without an MCP reply"});
+    while (!call.settled()) co_await call.changed.wait();
+    if (call.reply) answers_on_listening_stream_ = true;
+  }
+
+  void settle(Call& call, const transport::Response& response, std::string body) {
     if (is_success(call.status)) {
       if (!body.empty()) connection_.receive(std::move(body), &call);
-      if (!call.settled()) call.fail(status_symptom(call.status, {}));
+      if (!call.settled()) call.fail(status_symptom(response, call.stray_body));
       return;
+    }
+    if (connection_.greeting() && redirect_target(response)) {
+      call.session_forgotten = true;
+      call.fail(status_symptom(response, body));
+      return connection_.retire();
     }
     if (!session_.empty() && call.status == 404 && !answers_despite_404(body)) {
       call.session_forgotten = true;
       call.fail({"has forgotten its session (HTTP 404)"});
       return end_session();
     }
-    Symptom symptom = status_symptom(call.status, body);
+    Symptom symptom = status_symptom(response, body);
     // Many servers answer so for a session that they lost, but only a 404 is proof.
     if (!session_.empty() && call.status == 400 && mcp::fold_case(body).contains(mcp::fold_case("session"))) {
       connection_.retire();
@@ -159,6 +181,7 @@ class StreamableWire final : public HttpWire {
     for (unsigned failures = 0; !stop_listening_.requested();) {
       const transport::Clock::time_point start = transport::Clock::now();
       if (const Sent sent = co_await get_stream(position, stop_listening_); sent && is_event_stream(**sent)) {
+        cookies_.take_from((*sent)->headers());
         listening_changed_.notify();
         worked = true;
         transport::SseParser parser = event_parser();
@@ -187,6 +210,7 @@ class StreamableWire final : public HttpWire {
   bool session_over_ = false;
   std::optional<mcp::Revision> revision_;
   bool listening_ = false;
+  bool answers_on_listening_stream_ = false;
   transport::Wakeup listening_changed_;
   transport::Cancellation stop_listening_;
 };

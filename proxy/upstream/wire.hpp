@@ -23,12 +23,18 @@ struct Call {
   std::optional<mcp::Reply> reply;
   transport::ByteBudget::Lease reply_lease;
   std::optional<Symptom> symptom;
+  std::string stray_body;  // what its HTTP response held, if that was no message
   bool may_have_run = false;
   int status = 0;  // the HTTP status, if a response came
+  // The server did not take the request, since it has lost the session or has moved. A new connection may send it.
   bool session_forgotten = false;
+  transport::Clock::time_point sent;
+  bool suspected = false;  // a reply that named no request may have been for this one
 
   transport::Cancellation abort;  // ends what the wire is waiting for
   transport::Wakeup changed;
+  std::optional<transport::Timer> grace_timer;
+  transport::Clock::time_point grace_end;
 
   [[nodiscard]] bool settled() const { return reply || symptom; }
   void fail(Symptom why) {
@@ -36,6 +42,17 @@ struct Call {
     symptom = std::move(why);
     changed.notify();
     abort.request();
+  }
+  // Of several graces, the one that ends first counts.
+  void fail_unless_answered(transport::Duration grace, Symptom why) {
+    const transport::Clock::time_point end = transport::Clock::now() + grace;
+    if (grace_timer && grace_end <= end) return;
+    grace_end = end;
+    grace_timer.emplace().start(grace, [this, why = std::move(why)] { fail(why); });
+  }
+  void clear_suspicion() {
+    suspected = false;
+    grace_timer.reset();
   }
 };
 

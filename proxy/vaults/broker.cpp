@@ -216,6 +216,7 @@ oauth::Web Broker::web_for(const config::Server* server) const {
     web.guard.trust(host);
   if (server == nullptr) return web;
   web.guard.trust(server->url).trust(server->auth.issuer).trust(server->auth.token_endpoint);
+  web.guard.trust(server->auth.authorization_endpoint);
   web.tls.ca_file = server->auth.ca_file;
   return web;
 }

@@ -20,9 +20,17 @@ Renewing::Held IssuedToken::held() const {
 oauth::Form IssuedToken::grant() const {
   constexpr const char* access_token = "urn:ietf:params:oauth:token-type:access_token";
   const config::ServerAuth& auth = server_.auth;
-  const bool names_target = !auth.resource.empty() || !auth.audience.empty();
-  oauth::Form form{{"scope", oauth::join_scopes(auth.scopes)},
-                   {"resource", names_target ? auth.resource : oauth::canonical_resource(server_.url)}};
+  const std::string scope = oauth::join_scopes(auth.scopes);
+  const bool on_behalf = auth.grant.empty() ? oauth::is_entra(provider_.token_endpoint) : auth.grant == "on_behalf_of";
+  if (auth.type == config::ServerAuth::Type::token_exchange && on_behalf) {
+    return {{"grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"},
+            {"requested_token_use", "on_behalf_of"},
+            {"assertion", broker_.token_of_caller(principal_)},
+            {"scope", scope.empty() && !auth.audience.empty() ? auth.audience + "/.default" : scope},
+            {"resource", auth.resource}};
+  }
+  const std::string usual = auth.audience.empty() ? oauth::canonical_resource(server_.url) : "";
+  oauth::Form form{{"scope", scope}, {"resource", oauth::resource_parameter(auth, provider_, usual)}};
   if (auth.type == config::ServerAuth::Type::client_credentials) {
     form.push_back({"grant_type", "client_credentials"});
     return form;
@@ -39,7 +47,7 @@ transport::Task<std::optional<oauth::TokenError>> IssuedToken::renew() {
   constexpr std::chrono::seconds usual_lifetime(300);
   const oauth::Web web = broker_.web_for(&server_);
   if (provider_.token_endpoint.empty()) {
-    auto found = co_await oauth::discover_provider(web, server_.auth.issuer);
+    auto found = co_await oauth::provider_for(web, server_.auth);
     if (!found) co_return oauth::TokenError{.message = found.error()};
     provider_ = *std::move(found);
   }

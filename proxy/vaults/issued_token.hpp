@@ -8,7 +8,7 @@ namespace mcpgate::vaults {
 class Broker;
 
 // A token that the provider issues whenever it is asked, and that is therefore never stored: for the gateway's
-// client credentials, or in exchange for a signed-in user's own token (RFC 8693).
+// client credentials, or in exchange for a signed-in user's own token (RFC 8693, or Entra ID's on-behalf-of grant).
 class IssuedToken final : public Renewing {
  public:
   IssuedToken(Broker& broker, config::Server server, std::string principal);

@@ -73,6 +73,7 @@ Edit link_of(const Account& account, const oauth::Login& login, const oauth::Tok
   json::Object refresh;
   refresh.string("token_endpoint", login.token_endpoint).string("client_id", login.client.id);
   refresh.string("resource", login.resource);
+  if (oauth::is_entra(login.token_endpoint)) refresh.string("scope", login.scope);
   refresh.raw("token_endpoint_auth", json::Object().string("type", login.client.method).take());
   json::Object auth;
   auth.string("mcp_server_url", oauth::canonical_resource(account.server->url));
@@ -82,6 +83,7 @@ Edit link_of(const Account& account, const oauth::Login& login, const oauth::Tok
                        .string("server", account.server->name)
                        .string("principal", account.principal)
                        .string("issuer", login.issuer)
+                       .optional_string("configured_issuer", account.server->auth.issuer)
                        .string("scope", tokens.scope.empty() ? login.scope : tokens.scope)
                        .string("updated_at", managed::time_now())
                        .raw("auth", auth.take())
@@ -155,7 +157,7 @@ Task<Answer> finish_login(Context& context) {
   if (store::parse_time(ticket["expires_at"].string()) < store::now())
     co_return login_failed(context, 400, "it took more than 10 minutes");
 
-  const oauth::Login login = oauth::Login::from(ticket.root());
+  const oauth::Login login = oauth::Login::from(opened->plain);
   const auto code = oauth::authorization_code(login, context.body["response"].string());
   if (!code) co_return login_failed(context, 400, code.error());
   const oauth::Web web = broker.web_for(account->server.get());

@@ -8,6 +8,18 @@ namespace mcpgate::vaults {
 
 using transport::Task;
 
+namespace {
+
+// Whether the config still names the provider at which the login was made.
+bool has_same_provider(const config::ServerAuth& auth, const Record& login) {
+  if (!auth.token_endpoint.empty())
+    return auth.token_endpoint == login.facts["auth"]["refresh"]["token_endpoint"].string();
+  const json::Value issuer = login.facts[login.facts["configured_issuer"] ? "configured_issuer" : "issuer"];
+  return oauth::canonical_resource(auth.issuer) == oauth::canonical_resource(issuer.string());
+}
+
+}  // namespace
+
 std::string expiry_of(const oauth::Tokens& tokens) {
   return tokens.lifetime ? json::quote(store::format_time(store::now() + *tokens.lifetime)) : "null";
 }
@@ -55,11 +67,8 @@ Task<std::optional<oauth::TokenError>> StoredToken::renew() {
   oauth::Registration client{text("client_id"), std::string(current->secret["client_secret"].string()),
                              std::string(refresh["token_endpoint_auth"]["type"].string())};
   // A secret that the config holds may have been rotated there.
-  if (server && server->auth.client_id == client.id &&
-      oauth::canonical_resource(server->auth.issuer) == oauth::canonical_resource(current->facts["issuer"].string()) &&
-      !server_.empty()) {
+  if (server && !server_.empty() && server->auth.client_id == client.id && has_same_provider(server->auth, *current))
     client.secret = server->auth.client_secret;
-  }
   const oauth::Web web = broker_.web_for(server.get());
   auto tokens =
       co_await oauth::request_tokens(web, text("token_endpoint"), std::move(client),

@@ -118,7 +118,7 @@ test('both refuse a wrong value for each key, and they have the same choices and
 test('both let the same keys be null or left out', async (t) => {
   const load = loader(t);
   // Other values of the example depend on these, which only the loader sees.
-  const needed = /^mcp_servers$|\/(certificate_file|key_file|master_key|if_missing|exists)$/;
+  const needed = /^mcp_servers$|\/(certificate_file|key_file|authorization_endpoint|master_key|if_missing|exists)$/;
   const differing = [];
   for (const { path } of keys) {
     // Rules tell null from a missing key.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "transport/client/decompression.hpp"
 #include "transport/client/dialer.hpp"
 #include "transport/client/response.hpp"
 #include "transport/client/route.hpp"
@@ -107,7 +108,7 @@ class PooledHttpClient final : public HttpClient, public std::enable_shared_from
     std::string failure = co_await response->read_head(bodiless);
     if (!failure.empty()) co_return std::unexpected(HttpError{std::move(failure), connection->sent_everything()});
     response->accept_head();
-    co_return response;
+    co_return decompressed(std::move(response));
   }
 
  private:

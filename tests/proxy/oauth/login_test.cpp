@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "proxy/oauth/document.hpp"
 #include "proxy/oauth/pkce.hpp"
 #include "transport/http_server.hpp"
 
@@ -10,6 +11,21 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
+
+TEST(Document, IsRefusedIfAnyObjectRepeatsAKey) {
+  for (const char* twice : {R"({"a":1,"a":1})", R"({"a":1,"\u0061":2})", R"({"l":[{"a":{"b":1},"a":0}]})",
+                            R"({"q":"\\","a":"\":","a":1})", R"({"\ud800":1,"\ud801":2})"})
+    EXPECT_FALSE(parse_document(twice)) << twice;
+  EXPECT_TRUE(parse_document(R"({"a":"x:\":\\","b":{"a":[{"a":1},{"a":2}]}})"));
+  for (const char* other : {"[]", "1", "", R"({"a":1}x)", R"({"a":"\)", R"({"a":"\ud8)"})
+    EXPECT_FALSE(parse_document(other)) << other;
+}
+
+TEST(Document, SurvivesANameThatWasCutInsideAnEmoji) {
+  const auto cut = parse_document(R"({"name":"\ud83d\ude00\ud83d","path":"\\ud83d"})");
+  EXPECT_EQ(text_at(cut.value(), "name"), "\U0001F600\uFFFD");
+  EXPECT_EQ(text_at(cut.value(), "path"), "\\ud83d");
+}
 
 TEST(Pkce, GivesTheChallengeOfTheRfcsExample) {
   EXPECT_EQ(code_challenge("dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk"),

@@ -139,8 +139,8 @@ TEST_F(Http, RefusalsAndRedirectsAreNamedWithoutCredentials) {
   const Caller caller = connect(server);
   forced_status = 401;
   EXPECT_EQ(caller.failure("t").cause, Cause::authentication);
-  EXPECT_EQ(seen.with("").size(), 1U);
-  EXPECT_EQ(server->health().last_error, R"(server "mock" refused the gateway's credentials (HTTP 401))");
+  EXPECT_EQ(seen.with("").size(), 2U);
+  EXPECT_EQ(server->health().last_error, R"(server "mock" refused the gateway's credentials (HTTP 401): no ***)");
   forced_status = 0;
   EXPECT_EQ(caller.call("t"), usual_result);
 

@@ -13,6 +13,7 @@ const capabilities = { tools: { listChanged: true }, resources: { subscribe: tru
 const waiting = new Map();
 const ask = (id, method) => new Promise((done) => (waiting.set(id, done), send({ id, method, params: { n: 1 } })));
 let subscription;
+let probed = false;
 const announce = (method, params) =>
   send({ method, params: subscription ? { ...params, _meta: { "io.modelcontextprotocol/subscriptionId": subscription } } : params });
 
@@ -22,6 +23,7 @@ const tools = {
   pid: () => ({ pid: process.pid }),
   env: () => ({ names: Object.keys(process.env) }),
   hang: () => {},
+  slow: async ({ ms }) => (await sleep(ms), {}),
   crash: () => (console.error("boom SECRET"), process.exit(3)),
   big: ({ size, idLast }, { id }) => {
     const result = { id: 999, text: '"}\\'.padEnd(size, "x") };
@@ -59,16 +61,18 @@ function page(cursor = "0") {
 async function handle(message, line) {
   const { id, method, params } = message;
   if (!method) return waiting.get(id)?.(message);
-  if (id === undefined) return;
+  if (id === undefined) return has("answers-notifications") && setTimeout(send, 100, { id: null, error: { code: -32600, message: "No id" } });
   const answer = (result) => result && send({ id, result });
   const refuse = () => send({ id, error: { code: -32601, message: "Method not found" } });
   switch (method) {
     case "server/discover":
       if (has("modern")) return answer({ supportedVersions: ["2026-07-28"], capabilities });
+      probed = true;
       if (has("dies-of-probe")) process.exit(1);
       return has("ignores-probe") || refuse();
     case "initialize":
-      if (has("modern") && !has("dual")) return refuse();
+      if (has("ignores-initialize")) return;
+      if ((has("modern") && !has("dual")) || (has("spoilt-by-probe") && probed)) return refuse();
       return answer({ protocolVersion: has("old") ? "2025-03-26" : params.protocolVersion, capabilities, serverInfo: { name: "mock" } });
     case "subscriptions/listen":
       subscription = id;

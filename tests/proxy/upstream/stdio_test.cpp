@@ -6,6 +6,8 @@ namespace {
 
 using Stdio = UpstreamTest;
 
+constexpr mcp::Revision modern = mcp::Revision::v2026_07_28;
+
 TEST_F(Stdio, ParamsAndResultsCrossByteForByteOnOneLine) {
   const Caller caller = connect(stdio());
   EXPECT_EQ(caller.request("tools/call",
@@ -50,7 +52,44 @@ TEST_F(Stdio, AServerThatIgnoresTheProbeIsLegacyAndStartsOnce) {
 }
 
 TEST_F(Stdio, ASlowServerOfBothErasIsStillFoundModern) {
-  EXPECT_EQ(connect(stdio({"slow", "modern", "dual"})).open().value()->revision, mcp::Revision::v2026_07_28);
+  EXPECT_EQ(connect(stdio({"slow", "modern", "dual"}), 0, {.revision = modern}).open().value()->revision, modern);
+}
+
+TEST_F(Stdio, EachHostGetsItsOwnEraWhereTheServerHasIt) {
+  const auto both = stdio({"modern", "dual"});
+  EXPECT_EQ(connect(both).open().value()->revision, mcp::latest_legacy);
+  EXPECT_EQ(connect(both, 0, {.revision = modern}).open().value()->revision, modern);
+  EXPECT_EQ(connect(both).open().value()->revision, mcp::latest_legacy);
+  EXPECT_EQ(both->health().revision, modern);
+}
+
+TEST_F(Stdio, AServerWithoutTheLegacyEraIsAskedForItOnce) {
+  const auto server = stdio({"modern"});
+  for (const std::size_t loop : {0, 1}) EXPECT_EQ(connect(server, loop).open().value()->revision, modern);
+  EXPECT_EQ(received(R"("initialize")").size(), 1U);
+}
+
+TEST_F(Stdio, AModernServerThatIgnoresInitializeStillServesALegacyHost) {
+  EXPECT_EQ(connect(stdio({"modern", "ignores-initialize"})).tools(), "abcde");
+}
+
+TEST_F(Stdio, AServerThatTakesNoInitializeAfterTheProbeIsStartedAgain) {
+  EXPECT_EQ(connect(stdio({"spoilt-by-probe"})).tools(), "abcde");
+}
+
+TEST_F(Stdio, AReplyThatNamesNoRequestFailsOnlyTheOneLeftUnanswered) {
+  const Caller caller = connect(stdio());
+  ASSERT_EQ(caller.tools(), "abcde");
+  auto bystander = caller.start_call("slow", R"({"ms":1500})");
+  const std::string line = R"({"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"Too odd SECRET"}})";
+  const Failure failure = caller.failure("raw", json::Object().string("line", line).take());
+  EXPECT_THAT(failure.message, HasSubstr("names no request: Too odd ***"));
+  EXPECT_TRUE(failure.may_have_run);
+  EXPECT_TRUE(bystander.get());
+}
+
+TEST_F(Stdio, AnErrorThatAnswersANotificationFailsNoRequest) {
+  EXPECT_EQ(connect(stdio({"answers-notifications"})).call("slow", R"({"ms":1300})"), "{}");
 }
 
 TEST_F(Stdio, NoiseOnBothOutputsHarmsNoCall) { EXPECT_EQ(connect(stdio({"noisy"})).tools(), "abcde"); }
