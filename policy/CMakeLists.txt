@@ -8,6 +8,8 @@ add_custom_command(OUTPUT embedded_packs.cpp
   DEPENDS ${packs} ${embed_packs}
   VERBATIM)
 target_sources(policy PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded_packs.cpp)
+find_library(CCTZ_LIBRARY cctz REQUIRED)
+target_link_libraries(policy PRIVATE ${CCTZ_LIBRARY})
 
 # The shell grammar is two C files in an npm package.
 set(grammar_folder ${CMAKE_CURRENT_BINARY_DIR}/grammar)

@@ -22,24 +22,43 @@ std::expected<Approvers, std::string> Approvers::parse(json::Value value) {
 Approvers Approvers::stored(json::Value value) {
   Approvers approvers{.self = value.string() == "self"};
   for (const json::Value list : value.elements()) {
-    std::vector<std::string>& names = approvers.groups.emplace_back();
-    for (const json::Value name : list.elements()) names.emplace_back(name.string());
+    std::vector<std::string> names;
+    for (const json::Value name : (list.is_object() ? list["groups"] : list).elements())
+      names.emplace_back(name.string());
+    if (const auto people = list["min_approvals"].integer()) {
+      approvers.quorums.push_back({std::move(names), static_cast<std::size_t>(*people)});
+    } else {
+      approvers.groups.push_back(std::move(names));
+    }
   }
   return approvers;
 }
 
 std::string Approvers::json() const {
-  if (groups.empty()) return self ? R"("self")" : "";
+  if (groups.empty() && quorums.empty()) return self ? R"("self")" : "";
   json::Array lists;
   for (const std::vector<std::string>& names : groups) lists.raw(json::string_array(names));
+  for (const auto& [names, people] : quorums) {
+    lists.raw(json::Object()
+                  .raw("groups", json::string_array(names))
+                  .number("min_approvals", static_cast<std::int64_t>(people))
+                  .take());
+  }
   return lists.take();
+}
+
+void Approvers::need(std::size_t people) {
+  if (people > 1) quorums.push_back({groups.empty() ? std::vector<std::string>() : groups.front(), people});
 }
 
 void Approvers::add(const Approvers& other) {
   groups.insert(groups.end(), other.groups.begin(), other.groups.end());
   std::ranges::sort(groups);
   groups.erase(std::ranges::unique(groups).begin(), groups.end());
-  self = (self || other.self) && groups.empty();
+  quorums.insert(quorums.end(), other.quorums.begin(), other.quorums.end());
+  std::ranges::sort(quorums);
+  quorums.erase(std::ranges::unique(quorums).begin(), quorums.end());
+  self = (self || other.self) && groups.empty() && quorums.empty();
 }
 
 bool Approvers::include(std::string_view principal, const std::optional<std::vector<std::string>>& its_groups,

@@ -10,20 +10,30 @@
 
 namespace mcpgate::policy {
 
+// From `min_approvals`: so many different people must allow an ask, none of whom is the caller.
+struct Quorum {
+  std::vector<std::string> groups;  // each is in one of these. Empty: each may answer the ask
+  std::size_t people = 2;
+  auto operator<=>(const Quorum&) const = default;
+};
+
 // Who alone may answer an ask. Empty if neither its server nor a rule names anyone.
 struct Approvers {
   bool self = false;
   // One person, who is not the caller, must be in a group of each list. Any list rules `self` out.
   std::vector<std::vector<std::string>> groups;
+  std::vector<Quorum> quorums;
 
   // As a config says it: "self", or a list of groups. An absent value names nobody.
   static std::expected<Approvers, std::string> parse(json::Value value);
   // From what json() gave.
   static Approvers stored(json::Value value);
-  // "self", the lists, or an empty text.
+  // "self", or the lists followed by the quorums as {"groups", "min_approvals"}, or an empty text.
   [[nodiscard]] std::string json() const;
 
   [[nodiscard]] bool empty() const { return !self && groups.empty(); }
+  // For what parse() gave.
+  void need(std::size_t people);
   // The result is at least as strict as either, and does not depend on the order.
   void add(const Approvers& other);
   // Unknown groups are in no list.

@@ -47,6 +47,9 @@ void demand_person(Decision& decision, Reason reason) {
   decision.needs_person = true;
   if (decision.permission == Permission::ask && decision.evaluation == PermissionPolicy::automatic) {
     // An ask from `auto` keeps its finding, which tells the approver more.
+    std::string& message = decision.reason.message;
+    if (!reason.message.empty())
+      message.append(message.empty() || message.ends_with('.') ? " " : ". ").append(reason.message);
     decision.reason.rule = std::move(reason.rule);
     return;
   }
@@ -66,7 +69,7 @@ Decision decide(const Policy& policy, const Call& call, const LiveState& live) {
   // Find the tool, and validate the arguments.
   if (call.tool == nullptr) return refused(because(reason::unknown_tool, "There is no such tool."));
   if (!call.setting.enabled) return refused(because(reason::tool_disabled, "The tool is disabled."));
-  Subject subject(policy, call);
+  Subject subject(policy, call, live.now);
   if (auto reason = invalid_arguments(call, subject.budget())) return refused(std::move(*reason));
 
   // What binds every agent: stops, deny rules, rate limits and the data folder.

@@ -26,6 +26,7 @@ struct Policy {
   std::shared_ptr<const RateLimits> rate_limits;
   std::shared_ptr<const SecretScanner> secrets;
   AutoSettings automatic;
+  std::string home;  // what "~" in a rule is sure to mean
 };
 
 struct Actor {

@@ -18,7 +18,8 @@ constexpr std::string_view name_of(PermissionPolicy policy) {
 struct ToolSetting {
   bool enabled = true;
   PermissionPolicy policy = PermissionPolicy::always_ask;
-  bool named = false;  // by a `configs` entry
+  bool named = false;             // by a `configs` entry
+  bool under_other_name = false;  // the entry is for the name that hosts see, and the tool has a copy of it
   bool operator==(const ToolSetting&) const = default;
 };
 

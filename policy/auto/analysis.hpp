@@ -15,7 +15,8 @@ struct Target {
   Kind kind = Kind::name;
   std::string text;  // as written, apart from what a shell would have resolved
   Effects effects;
-  bool resolved = true;  // false if part of it is only known at run time
+  bool resolved = true;    // false if part of it is only known at run time
+  bool recursive = false;  // a path, with all below it
 };
 
 // How far one thing that a call does is from harmless. Ordered.

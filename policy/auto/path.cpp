@@ -123,7 +123,7 @@ void analyse_path(std::string_view path, Effects effects, bool recursive, const 
   const Effects changes = Effect::write | Effect::remove | Effect::grant;
   if (at.zone == Zone::sink && !effects.any_of(Effect::remove | Effect::grant)) return;
   analysis.effects |= effects;
-  analysis.targets.push_back({Target::Kind::path, std::string(path), effects, at.resolved});
+  analysis.targets.push_back({Target::Kind::path, std::string(path), effects, at.resolved, recursive});
   if (at.zone == Zone::gateway_data) {
     report({"gateway_files", Risk::forbidden, "^ %, in the gateway's own data folder"}, path, effects, analysis);
     return;

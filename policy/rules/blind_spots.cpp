@@ -21,8 +21,10 @@ bool analysis_reads_a_mask(Subject& subject) {
 }
 
 bool reads_a_mask(const Condition& condition, Subject& subject) {
+  if (!condition.any.empty())
+    return std::ranges::any_of(condition.any, [&](const Condition& choice) { return reads_a_mask(choice, subject); });
   if (condition.target) return analysis_reads_a_mask(subject);
-  if (condition.exists) return false;
+  if (condition.exists || condition.time) return false;
   MaskFinder finder;
   condition.arg.read(subject.call().arguments, subject.call().tool->definition.root(), true, finder);
   return finder.found;

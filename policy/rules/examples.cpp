@@ -7,8 +7,8 @@ namespace mcpgate::policy {
 namespace {
 
 constexpr std::array<std::string_view, 2> outcomes = {"match", "no_match"};
-constexpr std::array<std::string_view, 9> example_keys = {"server", "tool", "arguments",   "agent",      "principal",
-                                                          "groups", "cwd",  "description", "inputSchema"};
+constexpr std::array<std::string_view, 10> example_keys = {"server", "tool", "arguments",   "agent",       "principal",
+                                                           "groups", "cwd",  "description", "inputSchema", "time"};
 
 std::string object_text(RuleReader& reader, json::Value value, std::string_view otherwise) {
   if (value && !value.is_object()) reader.fault(value, "expected an object");
@@ -17,14 +17,13 @@ std::string object_text(RuleReader& reader, json::Value value, std::string_view 
 
 // An example need not repeat the rule's selectors: one about which it says nothing is passed.
 Rule without_unstated_selectors(Rule rule, json::Value example) {
-  if (!example["server"]) rule.selectors.servers.clear();
-  if (!example["tool"]) rule.selectors.tools.clear();
-  if (!example["agent"]) rule.selectors.agents.clear();
-  if (!example["principal"]) rule.selectors.principals.clear();
-  if (!example["groups"]) {
-    rule.selectors.groups.clear();
-    rule.selectors.except_groups.clear();
-  }
+  Selectors& selectors = rule.selectors;
+  if (!example["server"]) selectors.servers = selectors.except_servers = {};
+  if (!example["tool"]) selectors.tools = selectors.except_tools = {};
+  if (!example["agent"]) selectors.agents = {};
+  if (!example["principal"]) selectors.principals = selectors.except_principals = {};
+  if (!example["groups"]) selectors.groups = selectors.except_groups = {};
+  if (!example["time"]) std::erase_if(rule.when, [](const Condition& condition) { return condition.time.has_value(); });
   return rule;
 }
 
@@ -44,20 +43,23 @@ std::optional<bool> matches_example(RuleReader& reader, const Rule* rule, json::
           .optional_string("description", reader.text(example["description"]))
           .raw("inputSchema", object_text(reader, example["inputSchema"], R"({"type":"object"})"))
           .take());
+  const auto now = parse_moment(reader.text(example["time"]));
+  if (example["time"].is_string() && !now)
+    reader.fault(example["time"], R"(expected a time such as "2027-01-04T09:30:00+01:00")");
   const auto tool = compile_tool(definition.root());
   if (!tool) reader.fault(example, "not a usable tool: " + tool.error());
   if (rule == nullptr || reader.faults().size() > earlier_faults) return {};
 
-  const Policy policy;
+  const Policy policy{.home = reader.context.home};
   const Call call{.server = server,
-                  .name = name,
+                  .name = (*tool)->name,
                   .tool = tool->get(),
                   .arguments = arguments.root(),
                   .actor = &actor,
                   .place = {.cwd = cwd}};
-  Subject subject(policy, call);
+  Subject subject(policy, call, now.value_or(Moment()));
   const Rule tried = without_unstated_selectors(*rule, example);
-  return tried.selectors.selects_tool(server, name) && tried.matches(subject) != Truth::no;
+  return tried.selectors.selects_tool(server, call.name) && tried.matches(subject) != Truth::no;
 }
 
 }  // namespace

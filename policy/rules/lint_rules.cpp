@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <functional>
+
 #include "mcp/json/writer.hpp"
 #include "mcp/spelling.hpp"
 #include "policy/rules/lint.hpp"
@@ -69,11 +71,11 @@ bool can_judge(const Comparison& test, std::string_view type) {
 bool may_be_automatic(const Selectors& selectors, const KnownServer& server, const Toolset& toolset) {
   if (server.listed) {
     return std::ranges::any_of(server.tools, [&](const auto& tool) {
-      return selects(selectors.tools, tool->name) && is_automatic(toolset.setting(tool->name));
+      return selectors.selects_tool(server.name, tool->name) && is_automatic(toolset.setting(tool->name));
     });
   }
   return is_automatic(toolset.default_config) || std::ranges::any_of(toolset.configs, [&](const auto& entry) {
-           return selects(selectors.tools, entry.first) && is_automatic(entry.second);
+           return selectors.selects_tool(server.name, entry.first) && is_automatic(entry.second);
          });
 }
 
@@ -84,12 +86,20 @@ bool covers(std::span<const TextPattern> wide, std::span<const TextPattern> narr
          }));
 }
 
+std::vector<TextPattern> globs_of(std::span<const ToolName> names) {
+  std::vector<TextPattern> globs;
+  std::ranges::transform(names, std::back_inserter(globs), &ToolName::glob);
+  return globs;
+}
+
 bool overrides(const Rule& other, const Rule& allow) {
   const Selectors& wide = other.selectors;
   const Selectors& narrow = allow.selectors;
-  return other.effect != Permission::allow && !other.observe && other.when.empty() && wide.except_groups.empty() &&
+  const bool has_exceptions = !wide.except_servers.empty() || !wide.except_tools.empty() ||
+                              !wide.except_principals.empty() || !wide.except_groups.empty();
+  return other.effect != Permission::allow && !other.observe && other.when.empty() && !has_exceptions &&
          (wide.effects.empty() || (!narrow.effects.empty() && narrow.effects.only(wide.effects))) &&
-         covers(wide.servers, narrow.servers) && covers(wide.tools, narrow.tools) &&
+         covers(wide.servers, narrow.servers) && covers(globs_of(wide.tools), globs_of(narrow.tools)) &&
          covers(wide.agents, narrow.agents) && covers(wide.principals, narrow.principals) &&
          covers(wide.groups, narrow.groups);
 }
@@ -101,11 +111,11 @@ class Linter {
          std::vector<Warning>& warnings)
       : label_(std::move(label)), selectors_(selectors), servers_(servers), warnings_(warnings) {
     for (const KnownServer& server : servers) {
-      if (!selects(selectors.servers, server.name)) continue;
+      if (!selectors.selects_server(server.name)) continue;
       all_listed_ = all_listed_ && server.listed;
       selected_.push_back(&server);
       for (const auto& tool : server.tools) {
-        if (selects(selectors.tools, tool->name)) reached_.push_back({&server, tool.get()});
+        if (selectors.selects_tool(server.name, tool->name)) reached_.push_back({&server, tool.get()});
       }
     }
   }
@@ -114,17 +124,27 @@ class Linter {
     Names names;
     for (const KnownServer& server : servers_) names.push_back(server.name);
     check_globs("unknown_server", "server", selectors_.servers, names);
+    check_globs("unknown_server", "server", selectors_.except_servers, names);
     if (!all_listed_ || selected_.empty()) return;
     names.clear();
+    Names owners;
     for (const KnownServer* server : selected_) {
       for (const auto& tool : server->tools) names.push_back(tool->name);
       for (const auto& [name, why] : server->withheld) names.push_back(name);
+      owners.resize(names.size(), server->name);
     }
-    check_globs("unknown_tool", "tool", selectors_.tools, names);
+    for (const auto* selector : {&selectors_.tools, &selectors_.except_tools}) {
+      for (const ToolName& name : *selector) {
+        if (std::ranges::mismatch(owners, names, std::not_fn(std::bind_front(&ToolName::matches, &name))).in1 ==
+            owners.end())
+          warn_unknown("unknown_tool", "tool", name.glob(), names);
+      }
+    }
   }
 
   void check_argument(const Rule& rule, const Condition& condition) {
-    if (condition.target || reached_.empty()) return;
+    for (const Condition& choice : condition.any) check_argument(rule, choice);
+    if (!condition.tests_argument() || reached_.empty()) return;
     const std::string pointer = json::quote(condition.arg.text());
     const bool may_be_dodged = rule.effect != Permission::allow && !condition.exists && !condition.if_missing;
     Declared nowhere;
@@ -179,8 +199,12 @@ class Linter {
                    const Names& names) {
     for (const TextPattern& glob : globs) {
       if (std::ranges::any_of(names, [&](std::string_view name) { return glob.matches(name); })) continue;
-      warn(code, fmt::format("{} names no known {}{}", json::quote(glob.source()), noun, hint(glob.source(), names)));
+      warn_unknown(code, noun, glob, names);
     }
+  }
+
+  void warn_unknown(std::string_view code, std::string_view noun, const TextPattern& glob, const Names& names) {
+    warn(code, fmt::format("{} names no known {}{}", json::quote(glob.source()), noun, hint(glob.source(), names)));
   }
 
   std::string label_;

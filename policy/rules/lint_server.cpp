@@ -62,7 +62,9 @@ std::vector<Warning> lint_server(const KnownServer& server) {
   for (const auto& tool : server.tools) names.push_back(tool->name);
   std::set<std::string_view> configured;
   for (const Toolset& toolset : server.toolsets) {
-    for (const auto& [name, setting] : toolset.configs) configured.insert(name);
+    for (const auto& [name, setting] : toolset.configs) {
+      if (!setting.under_other_name) configured.insert(name);
+    }
   }
   for (const std::string_view name : configured) {
     if (std::ranges::find(names, name) != names.end()) continue;

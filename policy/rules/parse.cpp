@@ -17,59 +17,10 @@ using Ids = std::set<std::string, std::less<>>;
 constexpr double shortest_window_seconds = 0.001;
 constexpr double longest_window_seconds = 366.0 * 24 * 60 * 60;
 
-struct NameSelector {
-  std::string_view key;
-  std::vector<TextPattern> Selectors::* member;
-};
-
-constexpr std::array<NameSelector, 6> name_selectors = {{
-    {"servers", &Selectors::servers},
-    {"tools", &Selectors::tools},
-    {"agents", &Selectors::agents},
-    {"principals", &Selectors::principals},
-    {"groups", &Selectors::groups},
-    {"except_groups", &Selectors::except_groups},
-}};
-
 Words with_shared_keys(Words keys) {
-  keys.insert(keys.end(), {"id", "description", "message", "effects"});
-  for (const NameSelector& selector : name_selectors) keys.push_back(selector.key);
+  keys.insert(keys.end(), {"id", "description", "message"});
+  keys.insert(keys.end(), selector_keys().begin(), selector_keys().end());
   return keys;
-}
-
-Effects read_effects(RuleReader& reader, json::Value list) {
-  Effects all;
-  for (const json::Value name : reader.strings(list)) {
-    const auto pattern = TextPattern::glob(name.string());
-    Effects named;
-    for (std::size_t index = 0; pattern && index < effect_names.size(); ++index) {
-      if (pattern->matches(effect_names.at(index))) named |= static_cast<Effect>(index);
-    }
-    if (named.empty()) reader.one_of(name, effect_names);
-    all |= named;
-  }
-  return all;
-}
-
-Selectors read_selectors(RuleReader& reader, json::Value object) {
-  Selectors selectors;
-  for (const auto& [key, member] : name_selectors) {
-    const json::Value list = object[key];
-    if (key == "except_groups" && list.is_array() && list.size() == 0) continue;
-    for (const json::Value glob : reader.strings(list)) {
-      reader.add_pattern(selectors.*member, glob, TextPattern::glob(glob.string()));
-    }
-  }
-  selectors.effects = read_effects(reader, object["effects"]);
-  const auto is_excepted = [&](const TextPattern& group) {
-    return std::ranges::any_of(selectors.except_groups, [&](const TextPattern& excepted) {
-      return excepted.source() == "*" || excepted.source() == group.source();
-    });
-  };
-  if (!selectors.groups.empty() && std::ranges::all_of(selectors.groups, is_excepted)) {
-    reader.fault(object["except_groups"], R"(this excepts all of "groups", so no call can ever match)");
-  }
-  return selectors;
 }
 
 std::string read_id(RuleReader& reader, json::Value value, Ids& taken) {
@@ -83,8 +34,24 @@ std::string read_id(RuleReader& reader, json::Value value, Ids& taken) {
   return id;
 }
 
+Approvers read_approvers(RuleReader& reader, json::Value rule, Permission effect) {
+  constexpr std::size_t most_approvals = 100;
+  auto approvers = Approvers::parse(rule["approvers"]);
+  if (!approvers) reader.fault(rule["approvers"], approvers.error());
+  for (const json::Value group : rule["approvers"].elements()) reader.unexpanded(group);
+  const std::size_t people = reader.count(rule["min_approvals"], 1, most_approvals).value_or(1);
+  if (!approvers) return {};
+  if (people > 1 && approvers->self)
+    reader.fault(rule["min_approvals"], R"("self" is one person, so nobody could reach this)");
+  approvers->need(people);
+  for (const std::string_view key : {"approvers", "min_approvals"}) {
+    if (rule[key] && effect != Permission::ask) reader.fault(rule[key], "only an ask rule has " + std::string(key));
+  }
+  return *std::move(approvers);
+}
+
 Rule read_rule(RuleReader& reader, json::Value object, Ids& taken) {
-  static const Words keys = with_shared_keys({"effect", "mode", "when", "examples", "approvers"});
+  static const Words keys = with_shared_keys({"effect", "mode", "when", "examples", "approvers", "min_approvals"});
   const std::size_t earlier_faults = reader.faults().size();
   Rule rule;
   if (!reader.object(object, keys)) return rule;
@@ -96,11 +63,7 @@ Rule read_rule(RuleReader& reader, json::Value object, Ids& taken) {
   rule.message = reader.text(object["message"]);
   reader.text(object["description"]);
   rule.selectors = read_selectors(reader, object);
-  const auto approvers = Approvers::parse(object["approvers"]);
-  rule.approvers = approvers.value_or(Approvers());
-  if (!approvers) reader.fault(object["approvers"], approvers.error());
-  if (!rule.approvers.empty() && rule.effect != Permission::ask)
-    reader.fault(object["approvers"], "only an ask rule has approvers");
+  rule.approvers = read_approvers(reader, object, rule.effect);
   for (const json::Value entry : reader.elements(object["when"])) rule.when.push_back(read_condition(reader, entry));
   try_examples(reader, reader.faults().size() == earlier_faults ? &rule : nullptr, object["examples"]);
   return rule;
@@ -148,8 +111,10 @@ std::vector<Item> read_lists(RuleReader& reader, std::span<const json::Value> li
 
 }  // namespace
 
-ParsedRules parse_rules(std::span<const json::Value> rule_lists, std::span<const json::Value> rate_limit_lists) {
-  RuleReader reader;
+ParsedRules parse_rules(std::span<const json::Value> rule_lists, std::span<const json::Value> rate_limit_lists,
+                        const RuleContext& context) {
+  RuleReader reader(context);
+  read_value_lists(reader);
   std::vector<Rule> rules = read_lists(reader, rule_lists, read_rule);
   std::vector<RateLimit> limits = read_lists(reader, rate_limit_lists, read_rate_limit);
   if (!reader.faults().empty()) return {.faults = reader.faults()};

@@ -1,16 +1,28 @@
 #pragma once
 
+#include <expected>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "mcp/json/reader.hpp"
+#include "policy/rules/tool_names.hpp"
 
 namespace mcpgate::policy {
 
 class RuleSet;
 class RateLimits;
+
+// What rules refer to outside themselves.
+struct RuleContext {
+  std::vector<json::Value> lists;  // the `lists` member of each file
+  // The bytes of the file that this string of a list names.
+  std::function<std::expected<std::string, std::string>(json::Value name)> read_file;
+  std::vector<ToolAlias> aliases;
+  std::string home;
+};
 
 struct ParsedRules {
   // Both are null if there is a fault. They keep no reference to the given documents.
@@ -21,6 +33,7 @@ struct ParsedRules {
 
 // Combines the `rules` and the `rate_limits` members of any number of files, and tries each rule's examples.
 // Absent values are skipped. Reports every fault, not only the first.
-ParsedRules parse_rules(std::span<const json::Value> rule_lists, std::span<const json::Value> rate_limit_lists);
+ParsedRules parse_rules(std::span<const json::Value> rule_lists, std::span<const json::Value> rate_limit_lists,
+                        const RuleContext& context = {});
 
 }  // namespace mcpgate::policy

@@ -14,11 +14,23 @@ namespace mcpgate::policy {
 // Reads the values of a rule file, in which null never stands for a value that was left out.
 class RuleReader : public json::Reader {
  public:
+  explicit RuleReader(const RuleContext& rule_context) : context(rule_context) {}
+
   // The elements that are strings. An empty list is a fault.
   std::vector<json::Value> strings(json::Value value);
+  // The string with `$${` as `${`. A reference is a fault, since nothing expands it; a path's leading ${HOME} is not.
+  std::string unexpanded(json::Value string);
   void add_pattern(std::vector<TextPattern>& patterns, json::Value place, TextPattern::Result pattern);
+
+  const RuleContext& context;
+  ValueLists lists;  // null for one that is at fault
 };
 
+void read_value_lists(RuleReader& reader);
+
+// The keys that read_selectors reads.
+std::span<const std::string_view> selector_keys();
+Selectors read_selectors(RuleReader& reader, json::Value object);
 Condition read_condition(RuleReader& reader, json::Value entry);
 
 // Notes each example on which the rule does not do as its author expects. A null `rule` has faults of its own.

@@ -18,19 +18,19 @@ bool is_stronger(const Restriction& one, const Restriction& other) {
 Truth Rule::matches(Subject& subject) const {
   const bool allows = effect == Permission::allow;
   Truth all = selectors.selects_actor(*subject.call().actor);
-  for (const Condition& condition : when) {
-    if (all != Truth::no) all = std::min(all, condition.holds(subject, allows));
-  }
+  if (all != Truth::no) all = std::min(all, all_hold(when, subject, allows));
   if (all != Truth::no) all = std::min(all, selectors.selects_effects(subject, allows));
   return allows ? truth_of(all == Truth::yes) : all;
 }
 
 Reason Restriction::reason() const {
   Reason given = rule->reason();
-  if (in_doubt) {
+  if (swept) {
+    given.message = "The rule applies to a file that the call's pattern, folder or command may take in.";
+  } else if (in_doubt) {
     given.message = "The rule may apply: the call's effects, targets or groups are not all known.";
-    if (!rule->message.empty()) given.message += ' ' + rule->message;
   }
+  if ((swept || in_doubt) && !rule->message.empty()) given.message += ' ' + rule->message;
   return given;
 }
 
@@ -44,8 +44,9 @@ Restriction RuleSet::restriction(Subject& subject, std::vector<Observation>& obs
     if (rule->effect == Permission::allow) continue;
     if (!rule->observe && !is_stronger({rule->effect}, strongest)) continue;
     const Truth match = rule->matches(subject);
+    const bool swept = subject.take_sweep();
     if (match == Truth::no) continue;
-    const Restriction found{match == Truth::yes ? rule->effect : Permission::ask, rule, match == Truth::unknown};
+    const Restriction found{match == Truth::yes ? rule->effect : Permission::ask, rule, match == Truth::unknown, swept};
     if (rule->observe) {
       observed.push_back({rule->id, found.permission});
     } else if (is_stronger(found, strongest)) {
@@ -59,7 +60,8 @@ Approvers RuleSet::approvers(Subject& subject) const {
   Approvers named;
   const Items rules = for_tool(subject.call().server, subject.call().name);
   for (const Rule* rule : *rules) {
-    if (!rule->approvers.empty() && !rule->observe && rule->matches(subject) != Truth::no) named.add(rule->approvers);
+    if (rule->approvers != Approvers() && !rule->observe && rule->matches(subject) != Truth::no)
+      named.add(rule->approvers);
   }
   return named;
 }

@@ -28,6 +28,7 @@ struct Restriction {
   Permission permission = Permission::allow;  // allow: none matched
   const Rule* rule = nullptr;
   bool in_doubt = false;  // the rule asks because something about the call is unknown
+  bool swept = false;     // it is about a file that the call does not name outright
 
   [[nodiscard]] Reason reason() const;
 };

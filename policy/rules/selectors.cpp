@@ -2,12 +2,21 @@
 
 namespace mcpgate::policy {
 
+bool Selectors::selects_server(std::string_view server) const {
+  return selects(servers, server) && !any_matches(except_servers, server);
+}
+
 bool Selectors::selects_tool(std::string_view server, std::string_view tool) const {
-  return selects(servers, server) && selects(tools, tool);
+  if (!selects_server(server)) return false;
+  if (tool.empty()) return tools.empty() && effects.empty();
+  const auto is_it = [&](const ToolName& name) { return name.matches(server, tool); };
+  return (tools.empty() || std::ranges::any_of(tools, is_it)) && std::ranges::none_of(except_tools, is_it);
 }
 
 Truth Selectors::selects_actor(const Actor& actor) const {
-  if (!selects(agents, actor.agent) || !selects(principals, actor.principal)) return Truth::no;
+  if (!selects(agents, actor.agent) || !selects(principals, actor.principal) ||
+      any_matches(except_principals, actor.principal))
+    return Truth::no;
   if (groups.empty() && except_groups.empty()) return Truth::yes;
   if (!actor.groups) return Truth::unknown;
   const auto is_in = [&](std::span<const TextPattern> selector) {

@@ -1,23 +1,30 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "policy/rules/subject.hpp"
 #include "policy/rules/text_pattern.hpp"
+#include "policy/rules/tool_names.hpp"
 
 namespace mcpgate::policy {
 
 // Which calls a rule or a rate limit is about. An empty member was left out.
 struct Selectors {
   std::vector<TextPattern> servers;
-  std::vector<TextPattern> tools;
+  std::vector<TextPattern> except_servers;
+  std::vector<ToolName> tools;
+  std::vector<ToolName> except_tools;
   std::vector<TextPattern> agents;
   std::vector<TextPattern> principals;
+  std::vector<TextPattern> except_principals;
   std::vector<TextPattern> groups;
   std::vector<TextPattern> except_groups;
   Effects effects;
 
+  [[nodiscard]] bool selects_server(std::string_view server) const;
+  // An empty `tool` stands for a relayed request, which is no tool and has no effects.
   [[nodiscard]] bool selects_tool(std::string_view server, std::string_view tool) const;
   [[nodiscard]] Truth selects_actor(const Actor& actor) const;
   // An allow rule must list every effect of the call; for anything else one is enough.

@@ -15,6 +15,11 @@ const Analysis& Subject::analysis() {
   return *analysis_;
 }
 
+const CallPaths& Subject::paths() {
+  if (!paths_) paths_ = paths_of(*this);
+  return *paths_;
+}
+
 // An operator's pattern is nearly always far cheaper than its worst case, and charging that in full would let a few
 // rules use up an ordinary call's budget. So the texts of each condition must fit at their worst, and pay a share.
 Truth Subject::any_matches(std::span<const TextPattern> patterns, std::string_view text) {

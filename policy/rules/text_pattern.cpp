@@ -16,12 +16,12 @@ std::string escaped(std::string_view text) { return RE2::QuoteMeta({text.data(),
 
 }  // namespace
 
-TextPattern::Result TextPattern::compiled(Form form, std::string_view source, const std::string& expression,
-                                          bool ignore_case) {
+TextPattern::Result TextPattern::compiled(Syntax syntax, Form form, std::string_view source,
+                                          const std::string& expression, bool ignore_case) {
   RE2::Options options(RE2::Quiet);
   options.set_case_sensitive(!ignore_case);
   options.set_never_capture(true);
-  TextPattern pattern(form, source);
+  TextPattern pattern(syntax, form, source);
   pattern.regex_ = std::make_shared<const RE2>(expression, options);
   pattern.cost_ = mcp::RegexCost(expression);
   if (!pattern.regex_->ok()) return std::unexpected(pattern.regex_->error());
@@ -32,26 +32,26 @@ TextPattern::Result TextPattern::glob(std::string_view source, bool ignore_case)
   if (is_plain(source)) return literal(source, ignore_case);
   if (!ignore_case) {
     if (source.ends_with('*') && is_plain(source.substr(0, source.size() - 1)))
-      return TextPattern(Form::prefix, source);
-    if (source.starts_with('*') && is_plain(source.substr(1))) return TextPattern(Form::suffix, source);
+      return TextPattern(Syntax::glob, Form::prefix, source);
+    if (source.starts_with('*') && is_plain(source.substr(1))) return TextPattern(Syntax::glob, Form::suffix, source);
   }
   const auto expression = glob_expression(source);
   if (!expression) return std::unexpected(expression.error());
-  return compiled(Form::whole_regex, source, *expression, ignore_case);
+  return compiled(Syntax::glob, Form::whole_regex, source, *expression, ignore_case);
 }
 
 TextPattern::Result TextPattern::regex(std::string_view source, bool ignore_case) {
-  return compiled(Form::partial_regex, source, std::string(source), ignore_case);
+  return compiled(Syntax::expression, Form::partial_regex, source, std::string(source), ignore_case);
 }
 
 TextPattern::Result TextPattern::literal(std::string_view source, bool ignore_case) {
-  if (!ignore_case) return TextPattern(Form::exact, source);
-  return compiled(Form::whole_regex, source, escaped(source), true);
+  if (!ignore_case) return TextPattern(Syntax::literal, Form::exact, source);
+  return compiled(Syntax::literal, Form::whole_regex, source, escaped(source), true);
 }
 
 TextPattern::Result TextPattern::folder(std::string_view source, bool ignore_case) {
-  if (!ignore_case || source == "/") return TextPattern(Form::folder, source);
-  return compiled(Form::partial_regex, source, '^' + escaped(source) + "(?:/|$)", true);
+  if (!ignore_case || source == "/") return TextPattern(Syntax::folder, Form::folder, source);
+  return compiled(Syntax::folder, Form::partial_regex, source, '^' + escaped(source) + "(?:/|$)", true);
 }
 
 bool TextPattern::matches(std::string_view text) const {
@@ -64,6 +64,15 @@ bool TextPattern::matches(std::string_view text) const {
     default:
       return regex_->Match({text.data(), text.size()}, 0, text.size(),
                            form_ == Form::whole_regex ? RE2::ANCHOR_BOTH : RE2::UNANCHORED, nullptr, 0);
+  }
+}
+
+std::string TextPattern::as_glob() const {
+  switch (written_as_) {
+    case Syntax::glob: return source_;
+    case Syntax::literal: return escape_glob(source_);
+    case Syntax::folder: return source_ == "/" ? "/*" : escape_glob(source_) + "{,/*}";
+    default: return {};
   }
 }
 

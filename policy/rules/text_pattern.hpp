@@ -32,14 +32,21 @@ class TextPattern {
   // What `matches` costs on a text of this size.
   [[nodiscard]] std::int64_t usual_steps(std::size_t bytes) const;
   [[nodiscard]] std::int64_t most_steps(std::size_t bytes) const;
+  [[nodiscard]] bool is_expression() const { return written_as_ == Syntax::expression; }
+  // A glob that matches the same texts, apart from their case. Empty for an expression.
+  [[nodiscard]] std::string as_glob() const;
   [[nodiscard]] const std::string& source() const { return source_; }
 
  private:
   enum class Form : std::uint8_t { exact, prefix, suffix, folder, whole_regex, partial_regex };
 
-  TextPattern(Form form, std::string_view source) : form_(form), source_(source) {}
-  static Result compiled(Form form, std::string_view source, const std::string& expression, bool ignore_case);
+  enum class Syntax : std::uint8_t { glob, expression, literal, folder };
 
+  TextPattern(Syntax syntax, Form form, std::string_view source) : written_as_(syntax), form_(form), source_(source) {}
+  static Result compiled(Syntax syntax, Form form, std::string_view source, const std::string& expression,
+                         bool ignore_case);
+
+  Syntax written_as_;
   Form form_;
   std::string source_;
   std::shared_ptr<const re2::RE2> regex_;

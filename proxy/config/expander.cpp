@@ -88,14 +88,14 @@ std::optional<std::string> Expander::text(json::Value value, Secrecy secrecy, st
   return expanded;
 }
 
-std::string Expander::path(json::Value value) {
+std::string Expander::path(json::Value value, const std::filesystem::path& folder) {
   const auto written = text(value, Secrecy::open, "path");
   if (!written) return {};
   if (written->empty() || written->starts_with('~')) {
     reader_.fault(value, written->empty() ? "must not be empty" : "\"~\" is not expanded; write ${HOME}");
     return {};
   }
-  return absolute_path(folder_ / *written);
+  return absolute_path(folder / *written);
 }
 
 std::string Expander::url(json::Value value) {

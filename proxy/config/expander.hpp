@@ -29,7 +29,8 @@ class Expander {
   // Nothing if the value is absent or at fault. `label` is what names it, such as a header.
   std::optional<std::string> text(json::Value value, Secrecy secrecy = Secrecy::open, std::string_view label = {});
   // Absolute and normal; empty if the value is absent or at fault.
-  std::string path(json::Value value);
+  std::string path(json::Value value) { return path(value, folder_); }
+  std::string path(json::Value value, const std::filesystem::path& folder);
   // An http or https URL; likewise.
   std::string url(json::Value value);
 

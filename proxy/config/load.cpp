@@ -4,12 +4,12 @@
 #include <set>
 
 #include "mcp/json/writer.hpp"
-#include "policy/rules/parse.hpp"
 #include "policy/secrets/scanner.hpp"
 #include "proxy/config/addresses.hpp"
 #include "proxy/config/data_folder.hpp"
 #include "proxy/config/files.hpp"
 #include "proxy/config/gateway_reader.hpp"
+#include "proxy/config/rules_reader.hpp"
 #include "proxy/config/server_reader.hpp"
 #include "proxy/config/source_file.hpp"
 #include "transport/crypto.hpp"
@@ -77,7 +77,7 @@ class Loader {
     reader_.as(json::Kind::string, top["$schema"]);
     read_agents(top, gateway["agents"]);
     read_gateway(reader_, expander_, gateway, listen_, config_);
-    read_rules(gateway);
+    list_digests_ = read_rules(reader_, expander_, gateway, files_, config_);
   }
 
   void read_agents(Fields& top, json::Value others) {
@@ -98,29 +98,6 @@ class Loader {
     config_.servers = servers.all();
   }
 
-  void read_rules(Fields& gateway) {
-    std::vector<json::Value> rules{gateway["rules"]};
-    std::vector<json::Value> rate_limits{gateway["rate_limits"]};
-    std::set<std::string> paths;
-    for (const json::Value name : reader_.elements(gateway["rule_files"])) {
-      const std::string path = expander_.path(name);
-      if (path.empty() || !paths.insert(path).second) continue;
-      auto file = SourceFile::read(path);
-      if (!file) {
-        reader_.fault(name, file.error());
-        continue;
-      }
-      const json::Value root = files_.emplace_back(*std::move(file)).document.root();
-      Fields fields(reader_, root.is_array() ? json::Value() : root);
-      rules.push_back(root.is_array() ? root : fields["rules"]);
-      rate_limits.push_back(fields["rate_limits"]);
-    }
-    policy::ParsedRules parsed = policy::parse_rules(rules, rate_limits);
-    for (json::Complaint& fault : parsed.faults) reader_.fault(fault.place, std::move(fault.message));
-    config_.policy.rules = std::move(parsed.rules);
-    config_.policy.rate_limits = std::move(parsed.rate_limits);
-  }
-
   void write_stored_forms() {
     const auto masked = [&](std::string text) {
       return with_secrets_masked(json::Document::trusted(std::move(text)).root(), *config_.policy.secrets);
@@ -130,6 +107,7 @@ class Loader {
     config_.stored_form = masked(json::Object()
                                      .merge(expander_.shown(files_.front().document.root()))
                                      .optional_raw("rule_file_contents", files_.size() > 1 ? rule_files.take() : "")
+                                     .optional_raw("list_file_digests", list_digests_)
                                      .take());
     config_.digest = transport::to_hex(transport::sha256({config_.stored_form}).view());
     for (const auto& agent : agents_) agent->definition = masked(std::move(agent->definition));
@@ -141,6 +119,7 @@ class Loader {
   std::optional<Address> listen_;
   std::vector<std::shared_ptr<Agent>> agents_;
   Config config_;
+  std::string list_digests_;
   Errors errors_;
 };
 

@@ -122,8 +122,31 @@ class ToolsReader {
   }
 
   std::string server_toolset(Fields& fields, AgentServer& server) {
-    return read_toolset(fields, json::Object().string("type", "mcp_toolset").string("mcp_server_name", server.name),
-                        server.toolset, false);
+    std::string resolved =
+        read_toolset(fields, json::Object().string("type", "mcp_toolset").string("mcp_server_name", server.name),
+                     server.toolset, false);
+    for (const json::Value entry : fields["configs"].elements()) {
+      const auto shown = server.toolset.configs.find(entry["name"].string());
+      const std::string own = shown == server.toolset.configs.end() ? "" : own_name(server, shown->first);
+      if (own.empty() || shown->second.under_other_name) continue;
+      if (!server.toolset.configs.emplace(own, shown->second).second)
+        reader_.fault(entry["name"], "this tool is configured twice, also as " + json::quote(own));
+      shown->second.under_other_name = true;
+    }
+    return resolved;
+  }
+
+  // The server's own name for the tool that hosts show as `name`, or nothing.
+  static std::string own_name(const AgentServer& server, std::string_view name) {
+    const std::string prefix = server.name + "__";
+    if (const std::size_t joint = name.find("__", 5); name.starts_with("mcp__") && joint != std::string_view::npos)
+      name.remove_prefix(name.substr(5).starts_with(prefix) ? 5 : joint + 2);
+    if (server.server && !server.server->aliases.contains(name)) {
+      for (const auto& [own, alias] : server.server->aliases) {
+        if (alias == name) return own;
+      }
+    }
+    return name.starts_with(prefix) ? std::string(name.substr(prefix.size())) : "";
   }
 
   std::string mcp_toolset(Fields& fields, json::Value name) {

@@ -24,6 +24,7 @@ function madeUpValue(variable) {
 function loader(t) {
   const home = scratchFolder(t);
   for (const name of ['baseline.json', 'team.json']) writeFileSync(join(home, name), '[]');
+  for (const name of ['repos.csv', 'domains.txt']) writeFileSync(join(home, name), 'repo\nshop\n');
   return async (config) => {
     // Variables stand in for mounted secrets.
     const text = JSON.stringify(config).replace(/file:\/run\/secrets\/([\w-]+)/g, (_, name) => name.toUpperCase().replaceAll('-', '_'));
@@ -118,7 +119,7 @@ test('both refuse a wrong value for each key, and they have the same choices and
 test('both let the same keys be null or left out', async (t) => {
   const load = loader(t);
   // Other values of the example depend on these, which only the loader sees.
-  const needed = /^mcp_servers$|\/(certificate_file|key_file|authorization_endpoint|master_key|if_missing|exists)$/;
+  const needed = /^mcp_servers$|\/(certificate_file|key_file|authorization_endpoint|master_key|lists|if_missing|exists)$/;
   const differing = [];
   for (const { path } of keys) {
     // Rules tell null from a missing key.

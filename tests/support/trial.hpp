@@ -42,8 +42,8 @@ struct Trial {
     load(hand_written(rules).root(), hand_written(rate_limits).root());
   }
 
-  void load(json::Value rules, json::Value rate_limits) {
-    const policy::ParsedRules parsed = policy::parse_rules(std::array{rules}, std::array{rate_limits});
+  void load(json::Value rules, json::Value rate_limits, const policy::RuleContext& context = {}) {
+    const policy::ParsedRules parsed = policy::parse_rules(std::array{rules}, std::array{rate_limits}, context);
     if (!parsed.faults.empty()) {
       throw std::runtime_error(parsed.faults.front().message + ": " + std::string(parsed.faults.front().place.raw()));
     }

@@ -222,6 +222,44 @@ TEST(Condition, AKeyInAnotherCaseDodgesNothing) {
   EXPECT_EQ(Entry(R"({"arg":"/n","equals":1})", R"({"properties":{"n":{},"N":{}}})")(R"({"n":2,"N":1})"), "neither");
 }
 
+TEST(Condition, AReferenceIsWrittenWithTwoDollars) {
+  expect_values({{R"("equals":"a$${b}")", R"("a${b}")", "both"}, {R"("glob":"*$${IFS}*")", R"("a${IFS}b")", "both"}});
+}
+
+TEST(Condition, AnyHoldsIfOneOfItsEntriesDoesAndKeepsItsDoubt) {
+  const std::string any = R"("any":[{"arg":"/amount","gt":500},{"arg":"/currency","equals":"BTC"}])";
+  const Entry plain('{' + any + '}');
+  const Entry negated(R"({"not":true,)" + any + '}');
+  for (const char* arguments : {R"({"amount":501})", R"({"amount":"x","currency":"BTC"})"}) {
+    EXPECT_EQ(plain(arguments), "both");
+    EXPECT_EQ(negated(arguments), "neither");
+  }
+  EXPECT_EQ(plain(R"({"amount":5,"currency":"EUR"})"), "neither");
+  EXPECT_EQ(negated(R"({"amount":5,"currency":"EUR"})"), "both");
+  EXPECT_EQ(plain(R"({"amount":"501"})"), "deny");
+  EXPECT_EQ(negated(R"({"amount":"501"})"), "deny");
+}
+
+TEST(Condition, TimeGoesByTheClocksOfItsZone) {
+  const auto at = [](const std::string& window, std::string_view time) {
+    test::Trial trial(R"([{"id":"r","effect":"deny","when":[{"time":)" + window + "}]}]");
+    trial.live.now = parse_moment(time).value();
+    return trial.outcome() == "deny r";
+  };
+  const std::string office = R"({"days":["mon","fri"],"from":"09:00","to":"17:00","zone":"Europe/Berlin"})";
+  for (const char* time :
+       {"2027-01-04T08:00:00Z", "2027-01-08T15:59:59Z", "2027-07-05T07:00:00Z", "2040-07-02T07:00:00Z"})
+    EXPECT_TRUE(at(office, time)) << time;
+  for (const char* time :
+       {"2027-01-04T07:59:59Z", "2027-01-04T16:00:00Z", "2027-01-05T10:00:00Z", "2027-07-05T15:00:00Z"})
+    EXPECT_FALSE(at(office, time)) << time;
+  const std::string night = R"({"days":["sun"],"from":"22:00","to":"6:00"})";
+  EXPECT_TRUE(at(night, "2027-01-03T22:00:00Z"));
+  EXPECT_TRUE(at(night, "2027-01-04T05:59:00Z"));
+  EXPECT_FALSE(at(night, "2027-01-03T05:59:00Z"));
+  EXPECT_FALSE(at(night, "2027-01-04T22:00:00Z"));
+}
+
 TEST(Condition, ATargetIsEveryPathOrUrlInTheCall) {
   const char* schema = R"({"properties":{"command":{"type":"string"}}})";
   Entry paths(R"({"target":"path","glob":"/srv/site/*"})");

@@ -55,6 +55,26 @@ TEST(ParseRules, RefusesEntriesThatAreWrongOrCanNeverMatch) {
       {R"("arg":"/a","exists":"yes")", "true or false"},
       {R"("arg":"/a","exists":false,"equals":1)", "entry of its own"},
       {R"("target":"path","host_in":["example.com"])", "can never match a path"},
+      {R"("arg":"/a","in":["${file:repos.txt}"])", R"(name the file under "lists")"},
+      {R"("arg":"/a","equals":"${PROD}")", "nothing is expanded"},
+      {R"("arg":"/a","matches":"^${PROD}")", "nothing is expanded"},
+      {R"("arg":"/a","host_in":["${HOST}"])", "nothing is expanded"},
+      {R"("target":"path","glob":"payroll/**")", "paths are tested whole"},
+      {R"("target":"path","in":["app.config"])", "paths are tested whole"},
+      {R"("target":"path","glob":"/srv/")", R"(no path ends in "/")"},
+      {R"("target":"path","matches":"^~/a")", R"(without "~")"},
+      {R"("arg":"/a","in_list":"repos")", R"(no list "repos")"},
+      {R"("any":[])", "never match"},
+      {R"("any":[{"arg":"/a"}])", "a test is required"},
+      {R"("any":[{"arg":"/a","gt":1}],"arg":"/b")", "entry of its own"},
+      {R"("time":{"days":["monday"]})", R"("mon")"},
+      {R"("time":{"days":["mon-fri"]})", "unknown value"},
+      {R"("time":{"from":"9"})", "time of day"},
+      {R"("time":{"to":"24:01"})", "time of day"},
+      {R"("time":{"from":"09:00","to":"09:00"})", "are the same"},
+      {R"("time":{"zone":"UTC"})", "is required"},
+      {R"("time":{"from":"09:00","zone":"Europe/Berln"})", "unknown zone"},
+      {R"("time":{"from":"09:00","zone":"localtime"})", "unknown zone"},
       {R"("target":"paths","glob":"*")", R"(did you mean "path"?)"}};
   for (const auto& [entry, message] : cases) {
     EXPECT_THAT(faults_in(R"([{"id":"a","effect":"deny","when":[{)" + std::string(entry) + "}]}]"),
@@ -68,6 +88,26 @@ TEST(ParseRules, RefusesSelectorsThatCanNeverMatch) {
       faults_in(
           R"([{"id":"a","effect":"deny","tools":[]},{"id":"b","effect":"deny","groups":["x"],"except_groups":["x"]}])"),
       ElementsAre(HasSubstr("never match"), HasSubstr("ever match")));
+}
+
+TEST(ParseRules, RefusesSelectorsAndQuorumsThatWouldDoNothing) {
+  for (const auto& [members, message] : std::initializer_list<std::pair<const char*, const char*>>{
+           {R"("effect":"deny","except_tools":["*"])", "ever match"},
+           {R"("effect":"deny","servers":["a"],"except_servers":["a"])", "ever match"},
+           {R"("effect":"deny","servers":["${SERVER}"])", "nothing is expanded"},
+           {R"("effect":"deny","min_approvals":2)", "only an ask rule"},
+           {R"("effect":"ask","min_approvals":0)", "from 1 to"},
+           {R"("effect":"ask","approvers":"self","min_approvals":2)", "nobody could reach"}}) {
+    EXPECT_THAT(faults_in(R"([{"id":"a",)" + std::string(members) + "}]"), ElementsAre(HasSubstr(message))) << members;
+  }
+}
+
+TEST(ParseRules, AnExampleMayGiveItsTime) {
+  const std::string rule = R"([{"id":"r","effect":"deny","when":[{"time":{"days":["sun"]}}],"examples":)";
+  EXPECT_THAT(faults_in(rule + R"({"match":[{}, {"time":"2027-01-03T10:00:00Z"}],
+                                   "no_match":[{"time":"2027-01-03T00:30:00+01:00"}]}}])"),
+              IsEmpty());
+  EXPECT_THAT(faults_in(rule + R"({"match":[{"time":"sunday"}]}}])"), ElementsAre(HasSubstr("expected a time")));
 }
 
 TEST(ParseRules, RefusesWrongRateLimits) {

@@ -35,6 +35,54 @@ TEST(Rules, SelectorsAreListsOfGlobsAndOneLeftOutMatchesAll) {
   }
 }
 
+TEST(Rules, ExceptionsLeaveOutServersToolsAndPrincipals) {
+  for (const char* selectors :
+       {R"("except_servers":["git*"])", R"("except_tools":["push_*"])", R"("except_principals":["ci"])",
+        R"("tools":["*"],"except_tools":["github__push_files"])"})
+    EXPECT_EQ(denying(selectors).outcome(), "allow") << selectors;
+  for (const char* selectors :
+       {R"("except_servers":["wiki"])", R"("except_tools":["git*"])", R"("except_principals":[])"})
+    EXPECT_EQ(denying(selectors).outcome(), "deny r") << selectors;
+}
+
+TEST(Rules, AToolIsKnownByTheNamesThatHostsSee) {
+  const auto outcome = [](std::string_view name, std::string server, std::string_view tool) {
+    Trial trial;
+    trial.load(test::hand_written(R"([{"id":"r","effect":"deny","tools":[)" + json::quote(name) + "]}]").root(), {},
+               {.aliases = {{"github", "push_files", "push"}}});
+    trial.server = std::move(server);
+    trial.tool = test::tool_named(tool);
+    return trial.outcome();
+  };
+  for (const char* name : {"github__push_files", "github__*", "push", "mcp__gate__github__push_files",
+                           "mcp__github__push_*", "mcp__gate__push"}) {
+    EXPECT_EQ(outcome(name, "github", "push_files"), "deny r") << name;
+    EXPECT_EQ(outcome(name, "gitlab", "push_files"), "allow") << name;
+  }
+  EXPECT_EQ(outcome("git*", "github", "push_files"), "allow");
+  EXPECT_EQ(outcome("WebFetch", "", "web_fetch"), "deny r");
+  EXPECT_EQ(outcome("WebFetch", "web", "web_fetch"), "allow");
+}
+
+TEST(Rules, AnAskRulesMessageFollowsWhatAutoFound) {
+  const Trial trial =
+      with_shell(Trial(R"([{"id":"a","effect":"ask","message":"Ask the DBA."}])"), PermissionPolicy::automatic);
+  const Reason reason = trial.decide(shell("frobnicate")).reason;
+  EXPECT_EQ(reason.rule, "a");
+  EXPECT_TRUE(reason.message.contains("frobnicate") && reason.message.ends_with(". Ask the DBA.")) << reason.message;
+  EXPECT_EQ(trial.decide(shell("ls")).reason.message, "Ask the DBA.");
+}
+
+TEST(Rules, EachRulesQuorumIsKept) {
+  const Approvers approvers = Trial(R"([{"id":"a","effect":"ask","approvers":["finance"],"min_approvals":2},
+      {"id":"b","effect":"ask","min_approvals":3}, {"id":"c","effect":"ask","approvers":["dba"],"min_approvals":1}])")
+                                  .decide()
+                                  .approvers;
+  EXPECT_EQ(approvers.json(),
+            R"([["dba"],["finance"],{"groups":[],"min_approvals":3},{"groups":["finance"],"min_approvals":2}])");
+  EXPECT_EQ(Approvers::stored(test::hand_written(approvers.json()).root()), approvers);
+}
+
 TEST(Rules, EveryWhenEntryMustHold) {
   const Trial trial = denying(R"("when":[{"arg":"/a","equals":1},{"arg":"/b","equals":2}])");
   EXPECT_EQ(trial.outcome(R"({"a":1,"b":2})"), "deny r");

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "mcp/json/reader.hpp"
+
+namespace cctz {
+class time_zone;
+}
+
+namespace mcpgate::policy {
+
+using Moment = std::chrono::sys_time<std::chrono::milliseconds>;
+
+// The `time` of a condition: some hours of some days of the week, by the clocks of one zone.
+class TimeWindow {
+ public:
+  static TimeWindow read(json::Reader& reader, json::Value object);
+
+  [[nodiscard]] bool holds(Moment moment) const;
+
+ private:
+  unsigned days_ = 0;  // a bit each, from Monday
+  // Minutes since midnight. If `to_` is the earlier, the window ends on the day after one of `days_`.
+  int from_ = 0;
+  int to_ = 0;
+  std::shared_ptr<const cctz::time_zone> zone_;
+};
+
+// From RFC 3339.
+std::optional<Moment> parse_moment(std::string_view text);
+
+}  // namespace mcpgate::policy
