@@ -7,8 +7,8 @@ import { startBalancer, startFleet } from './support/fleet.mjs';
 import { lacks, nodeMajor, revisions, startGateway, toolset } from './support/index.mjs';
 
 const pairs = [
-  { caller: 'legacy', server: 'legacy', required: 30 },
-  { caller: 'modern', server: 'modern', required: 37 },
+  { caller: 'legacy', server: 'dual', required: 30 },
+  { caller: 'modern', server: 'dual', required: 37 },
   // A server of 2026-07-28 cannot close a stream to be polled.
   { caller: 'legacy', server: 'modern', required: 30, absent: 'server-sse-disconnect-resume' },
   { caller: 'legacy', server: 'legacy', required: 30, fleet: true },

@@ -101,9 +101,16 @@ function modernHandler() {
   return { fetch, close: handler.close };
 }
 
-// Speaks only `era`. Gives its URL.
+// As the SDK's own conformance server does, it serves each era from its own handler.
+function dualHandler() {
+  const [legacy, modern] = [legacyHandler(), modernHandler()];
+  const fetch = async (request) => ((await sdk.isLegacyRequest(request.clone())) ? legacy : modern).fetch(request);
+  return { fetch, close: () => Promise.all([legacy.close(), modern.close()]) };
+}
+
+// `era` is "legacy", "modern" or "dual". Gives its URL.
 export async function startFixture(t, era) {
-  const handler = era === 'modern' ? modernHandler() : legacyHandler();
+  const handler = { legacy: legacyHandler, modern: modernHandler, dual: dualHandler }[era]();
   const [isLocal, serve] = [localhostHostValidation(), toNodeHandler(handler)];
   const listener = createServer((request, response) => isLocal(request, response) && serve(request, response));
   await once(listener.listen(0, '127.0.0.1'), 'listening');

@@ -36,3 +36,11 @@ export async function connectSdk(t, gateway, sdk, { server, bridged = false, cap
   await client.connect(transport);
   return client;
 }
+
+// Without the gateway, to an entry of `mcp_servers`.
+export async function connectDirectly(t, sdk, { url, command, args }, { capabilities = {} } = {}) {
+  const client = new sdk.Client({ name: 'peer', version: '1' }, { capabilities, ...sdk.options });
+  cleanUp(t, () => client.close());
+  await client.connect(url ? new sdk.StreamableHTTPClientTransport(new URL(url)) : new sdk.StdioClientTransport({ command, args }));
+  return client;
+}

@@ -26,6 +26,10 @@ class Provider {
   // Every secret that it has made, and the form of every token request.
   secrets = [this.clientSecret];
   requests = [];
+  // The query of every visit to the authorization endpoint.
+  authorizations = [];
+  // Whether it turns down a request with these parameters.
+  refuses = () => false;
   accessTokens = new Map();
   refreshTokens = new Map();
   lifetime = 3600;
@@ -51,11 +55,12 @@ class Provider {
     const { pathname, searchParams } = new URL(request.url, this.url);
     const body = await text(request);
     const reply = (json, status = 200) => response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(json));
-    if (pathname === '/token') this.requests.push(Object.fromEntries(new URLSearchParams(body)));
+    const isTokenRequest = pathname.endsWith('/token');
+    if (isTokenRequest) this.requests.push(Object.fromEntries(new URLSearchParams(body)));
     if (this.down) return reply({}, 503);
     if (pathname === '/register') return reply({ client_id: 'registered', client_secret: this.clientSecret }, 201);
     if (pathname === '/authorize') return response.writeHead(302, { location: this.#authorize(Object.fromEntries(searchParams)) }).end();
-    if (pathname === '/token') {
+    if (isTokenRequest) {
       const grant = this.#grant(this.requests.at(-1), request.headers.authorization ?? '');
       // Long enough for a burst of calls to pile up behind it.
       return setTimeout(() => (grant ? reply(this.issue(grant.user, grant.scope)) : reply({ error: 'invalid_grant' }, 400)), 30);
@@ -72,6 +77,8 @@ class Provider {
   }
 
   #authorize(query) {
+    this.authorizations.push(query);
+    if (this.refuses(query)) return `${query.redirect_uri}?${new URLSearchParams({ error: 'invalid_request', state: query.state })}`;
     const code = madeUp();
     this.#codes.set(code, query);
     return `${query.redirect_uri}?${new URLSearchParams({ code, state: query.state, iss: this.url })}`;
@@ -80,10 +87,11 @@ class Provider {
   // Codes and refresh tokens work once.
   #grant(form, authorization) {
     const spend = (map, key) => [map.get(key), map.delete(key)][0];
-    if ((form.client_secret ?? atob(authorization.slice(6)).split(':')[1]) !== this.clientSecret) return undefined;
+    if (this.refuses(form) || (form.client_secret ?? atob(authorization.slice(6)).split(':')[1]) !== this.clientSecret) return undefined;
     if (form.grant_type === 'client_credentials') return { user: 'the gateway' };
     if (form.grant_type === 'refresh_token') return spend(this.refreshTokens, form.refresh_token);
-    if (form.subject_token) return this.subjectOf(form.subject_token) && { user: this.subjectOf(form.subject_token) };
+    const subject = form.subject_token ?? form.assertion;
+    if (subject) return this.subjectOf(subject) && { user: this.subjectOf(subject) };
     const asked = spend(this.#codes, form.code);
     return asked?.code_challenge === createHash('sha256').update(form.code_verifier).digest('base64url') && asked;
   }
@@ -100,9 +108,10 @@ export async function startProtected(t, options = {}) {
   const tokenOf = ({ headers }) => headers.authorization?.replace('Bearer ', '');
   const userOf = (request) => provider.accessTokens.get(tokenOf(request))?.user;
   const requests = [];
+  const resourceMetadata = { authorization_servers: [provider.url] };
   const intercept = (request, response) => {
     const { url } = mock.server();
-    if (request.url.includes('.well-known')) return response.end(JSON.stringify({ resource: url, authorization_servers: [provider.url] }));
+    if (request.url.includes('.well-known')) return response.end(JSON.stringify({ resource: url, ...resourceMetadata }));
     const grant = provider.accessTokens.get(tokenOf(request));
     requests.push({ user: grant?.user, session: request.headers['mcp-session-id'], port: request.socket.remotePort, headers: request.headers });
     if (!grant) return response.writeHead(401, { 'www-authenticate': 'Bearer scope="read"' }).end();
@@ -111,7 +120,7 @@ export async function startProtected(t, options = {}) {
   };
   const tools = { whoami: { run: (call) => textResult(userOf(call)) }, leak: { run: (call) => textResult(`I got ${tokenOf(call)}`) } };
   const mock = await startMock(t, { tools, intercept, ...options });
-  return { provider, mock, requests, userOf };
+  return { provider, mock, requests, resourceMetadata, userOf };
 }
 
 // Where the provider sends the browser of that user.

@@ -19,7 +19,7 @@ function eachLine(stream, take) {
 export function stdioListener(mock) {
   return createServer((socket) => {
     const write = (text) => written(socket, `${text.replace(/[\r\n]/g, ' ')}\n`);
-    const wire = { write, end: write, drop: () => socket.destroy(), accept: () => {} };
+    const wire = { socket, write, end: write, drop: () => socket.destroy(), accept: () => {} };
     socket.on('close', () => mock.streams.delete(wire));
     let introduced = false;
     eachLine(socket, (line) => {
@@ -71,9 +71,10 @@ export function httpListener(mock) {
         mock.streams.delete(wire);
         if (mock.modern && wire.call && !response.writableEnded) wire.call.cancelled = true;
       });
-      if (mock.intercept?.(request, response)) return;
+      const body = Buffer.concat(chunks).toString();
+      if (mock.intercept?.(request, response, body)) return;
       if (session && !mock.sessions.has(session)) return response.writeHead(404).end();
-      if (request.method === 'POST') return mock.receive(Buffer.concat(chunks).toString(), wire);
+      if (request.method === 'POST') return mock.receive(body, wire);
       if (mock.modern) return response.writeHead(405).end();
       if (request.method === 'DELETE') return mock.sessions.delete(session) && response.end();
       wire.open();

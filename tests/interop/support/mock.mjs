@@ -23,7 +23,7 @@ class Mock {
   #listener;
 
   // `tools` maps a name to its definition and a `run(call)`, by default an echo of the arguments' bytes.
-  // `methods` maps any method to a handler. `intercept(request, response)` is true if it answered on HTTP itself.
+  // `methods` maps any method to a handler. `intercept(request, response, body)` is true if it answered on HTTP itself.
   constructor({ transport = 'http', era = 'legacy', revision = revisions[era], ...rest }) {
     const capabilities = { tools: { listChanged: true } };
     Object.assign(this, { transport, revision, capabilities, tools: { read: {}, write: {} }, methods: {} }, rest);

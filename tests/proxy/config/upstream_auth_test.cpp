@@ -24,6 +24,10 @@ TEST_F(ServerAuthConfig, RefusesWhatCouldSendASecretAstray) {
   EXPECT_THAT(errors(with_auth(R"("type": "oauth", "client_id": "c")")), only("issuer"));
   EXPECT_THAT(errors(with_auth(R"("type": "token_exchange", "client_id": "c")")), only("issuer"));
   EXPECT_THAT(errors(with_auth(R"("type": "oauth", "redirect_uri": "https://b.example/back")")), only("loopback"));
+  EXPECT_THAT(errors(with_auth(R"("type": "oauth", "authorization_parameters": {"redirect_uri": "x"})")),
+              only("itself"));
+  EXPECT_THAT(errors(with_auth(R"("type": "oauth", "authorization_endpoint": "https://i.example/a")")),
+              only("required"));
   EXPECT_THAT(errors(with_auth(R"("type": "vault")", R"(, "headers": {"authorization": "x"})")), only("combined"));
   EXPECT_THAT(errors(with_auth(R"("type": "oath", "scopes": [])")), only("oauth"));
   EXPECT_THAT(errors(with_gateway(R"("credentials": {"previous_keys": ["short"]})")), only("16 characters"));
