@@ -103,7 +103,7 @@ Truth test(const FitsSchema& fits, json::Value value, Subject& subject) {
 
 Truth test(const ContainsSecret& secret, json::Value value, Subject& subject) {
   if (!subject.budget().charge(std::ssize(value.raw()) / 2)) return Truth::unknown;
-  return truth_of(subject.secrets().mask_json(value).has_value() == secret.expected);
+  return truth_of(subject.secrets().holds_secret(value) == secret.expected);
 }
 
 }  // namespace

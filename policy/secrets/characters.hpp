@@ -74,6 +74,17 @@ inline bool starts_with_word(std::string_view text, std::string_view word) {
   return same_word(text.substr(0, word.size()), word);
 }
 
+inline bool ends_with_word(std::string_view text, std::string_view word) {
+  return text.size() >= word.size() && same_word(text.substr(text.size() - word.size()), word);
+}
+
+// An escape such as \n, \u0022, %20 or a terminal colour ends a word although it ends in a letter or digit.
+inline bool starts_a_word(std::string_view text, std::size_t at) {
+  const auto back = [&](std::size_t distance) { return at >= distance ? text[at - distance] : ' '; };
+  return !alphanumerics(back(1)) || back(2) == '\\' || back(3) == '%' || back(6) == '\\' ||
+         (back(1) == 'm' && digits(back(2)));
+}
+
 // Where a secret lies in a text. Empty if there is none.
 struct Span {
   std::size_t offset = 0;

@@ -110,13 +110,6 @@ constexpr auto formats = std::to_array<TokenFormat>({
 
 constexpr std::size_t window = 128;
 
-// An escape such as \n, \u0022, %20 or a terminal colour ends a word although it ends in a letter or digit.
-bool starts_a_word(std::string_view text, std::size_t at) {
-  const auto back = [&](std::size_t distance) { return at >= distance ? text[at - distance] : ' '; };
-  return !alphanumerics(back(1)) || back(2) == '\\' || back(3) == '%' || back(6) == '\\' ||
-         (back(1) == 'm' && digits(back(2)));
-}
-
 bool looks_random(std::string_view text) {
   return alphanumerics.has_run(text, 14) && digits.occurs_in(text) && letters.occurs_in(text);
 }
@@ -154,13 +147,29 @@ Span password_of(std::string_view user_and_password, std::string_view text) {
   return is_placeholder(password) ? Span{} : span_of(password, text);
 }
 
+// People paste passwords into URLs unescaped. `user` stands between the "://" at `at` and a colon.
+Span password_with_slash(std::string_view text, std::size_t at, std::string_view user) {
+  static constexpr Alphabet unbroken = Alphabet("\\\"'<> \t\r\n@:").complement();
+  const std::string_view rest = text.substr(at + 3 + user.size() + 1);
+  const std::string_view password = unbroken.run(rest.substr(0, window));
+  const std::string_view host = rest.substr(password.size());
+  if (!host.starts_with('@') || host.starts_with("@sha256") || user.size() == 1 || user.starts_with('[')) return {};
+  // In host:8080/a@b and host:${PORT}/a@b the colon starts a port.
+  const std::string_view first = password.substr(0, password.find_first_of("/?"));
+  const bool is_port = (!first.empty() && first.size() <= 5 && digits.covers(first)) || same_word(first, "port") ||
+                       first.find_first_of("${%") == 0;
+  return is_port ? Span{} : span_of(password, text);
+}
+
 }  // namespace
 
 std::span<const TokenFormat> token_formats() { return formats; }
 
 Span match_token(const TokenFormat& format, std::string_view text, std::size_t at) {
-  if (format.proof != none && !starts_a_word(text, at)) return {};
   const std::string_view rest = text.substr(at + format.prefix.size());
+  // Most near misses end before they are long enough.
+  if (rest.size() < format.min_size || !(*format.alphabet)(rest[format.min_size - 1])) return {};
+  if (format.proof != none && !starts_a_word(text, at)) return {};
   const std::string_view sample = format.alphabet->run(rest.substr(0, window));
   if (sample.size() < format.min_size || (format.proof == random && !looks_random(sample))) return {};
   if (format.proof == whole_word && base64.run(rest.substr(0, window)).size() != format.min_size) return {};
@@ -230,20 +239,19 @@ Span match_url_password(std::string_view text, std::size_t at) {
   const std::string_view authority = authority_alphabet.run(text.substr(at + 3));
   const std::size_t sign = authority.rfind('@');
   const std::size_t colon = authority.find(':');
-  if (sign == std::string_view::npos || colon > sign || after_host.occurs_in(authority.substr(0, colon))) return {};
+  if (colon == std::string_view::npos || after_host.occurs_in(authority.substr(0, colon))) return {};
+  if (sign == std::string_view::npos) return password_with_slash(text, at, authority.substr(0, colon));
+  if (colon > sign) return {};
   // In "host:8080?to=a@b" the colon starts a port.
   const std::size_t port_size = digits.run(authority.substr(colon + 1)).size();
   if (port_size > 0 && port_size <= 5 && after_host(authority[colon + 1 + port_size])) return {};
   return password_of(authority.substr(0, sign), text);
 }
 
-Span match_curl_user(std::string_view text, std::size_t at) {
-  static constexpr Alphabet word = Alphabet("\"' \t\r\n\\").complement();
-  const std::size_t reach = std::min(at, 2 * window);
-  if (!text.substr(at - reach, reach).contains("curl ")) return {};
-  std::string_view rest = text.substr(text.find(' ', at) + 1);
-  if (rest.starts_with('"') || rest.starts_with('\'')) rest.remove_prefix(1);
-  return password_of(word.run(rest), text);
+Span match_signature(std::string_view text, std::size_t at) {
+  static constexpr Alphabet encoded = any_base64.with("%");
+  const std::string_view value = encoded.run(text.substr(text.find('=', at) + 1));
+  return value.size() >= 20 ? span_of(value, text) : Span{};
 }
 
 Span match_telegram(std::string_view text, std::size_t at) {

@@ -28,7 +28,8 @@ Span match_private_key(std::string_view text, std::size_t at);
 Span match_bearer(std::string_view text, std::size_t at);
 Span match_basic(std::string_view text, std::size_t at);
 Span match_url_password(std::string_view text, std::size_t at);
-Span match_curl_user(std::string_view text, std::size_t at);
+// What makes a presigned URL work.
+Span match_signature(std::string_view text, std::size_t at);
 Span match_telegram(std::string_view text, std::size_t at);
 
 }  // namespace mcpgate::policy::secrets

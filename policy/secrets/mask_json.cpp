@@ -1,7 +1,9 @@
 #include <bit>
 #include <set>
 
+#include "policy/secrets/members.hpp"
 #include "policy/secrets/names.hpp"
+#include "policy/secrets/personal_data.hpp"
 #include "policy/secrets/scanner.hpp"
 
 namespace mcpgate::policy {
@@ -40,31 +42,23 @@ bool is_description(json::Value object) {
   return object["type"] || object["$ref"] || object["anyOf"] || object["description"];
 }
 
-// Forms, headers and environments are often lists of {"name": …, "value": …}.
-NameKind kind_of_pair(json::Value object) {
-  for (const json::Member member : object.members()) {
-    if (!secrets::same_word(member.key, "name") && !secrets::same_word(member.key, "key")) continue;
-    if (const NameKind kind = secrets::classify_name(member.value.string()); kind != NameKind::ordinary) return kind;
-  }
-  return NameKind::ordinary;
-}
-
 class Masker {
  public:
-  Masker(const SecretScanner& scanner, json::Value root) : scanner_(scanner), rest_(root.raw()) {}
+  Masker(const SecretScanner& scanner, const PersonalData* personal, json::Value root)
+      : scanner_(scanner), personal_(personal), rest_(root.raw()) {}
 
-  void visit(json::Value value, NameKind kind) {
+  void visit(json::Value value, NameKind kind, json::Value parent = {}) {
     if (value.is_string()) {
       visit_string(value, kind);
     } else if (value.is_object()) {
       visit_object(value, kind);
     } else if (value.is_number()) {
-      const auto found = scanner_.find(value.raw());
+      const auto found = find(value.raw());
       if (found.empty() && kind != NameKind::password) return;
       const SecretMatch match = found.empty() ? SecretMatch{.kind = "password"} : found.front();
       replace(value.raw(), '"' + match.label() + '"');
-    } else {
-      for (const json::Value element : value.elements()) visit(element, kind);
+    } else if (value.is_array()) {
+      visit_array(value, kind, parent);
     }
   }
 
@@ -75,9 +69,43 @@ class Masker {
   }
 
  private:
-  void visit_string(json::Value value, NameKind kind) {
+  [[nodiscard]] std::vector<SecretMatch> find(std::string_view text) const {
+    return personal_ != nullptr ? scanner_.find_all(text) : scanner_.find(text);
+  }
+
+  void visit_array(json::Value array, NameKind kind, json::Value parent) {
+    const std::vector<secrets::ElementSecret> placed = secrets::secrets_by_place(array, parent, scanner_);
+    auto next = placed.begin();
+    for (const json::Value element : array.elements()) {
+      if (next != placed.end() && next->element.node() == element.node()) {
+        visit_string(element, kind, &(next++)->match);
+      } else {
+        visit(element, kind);
+      }
+    }
+  }
+
+  // All that stands under a member whose name says that it is personal.
+  void visit_personal(json::Value value, const PersonalData::Field& field) {
+    if (value.is_string() || value.is_number()) {
+      if (!field.takes(value.is_string() ? value.string() : value.raw())) return visit(value, NameKind::ordinary);
+      return replace(value.raw(), '"' + SecretMatch{.kind = field.kind}.label() + '"');
+    }
+    for (const json::Value element : value.elements()) visit_personal(element, field);
+    std::set<std::string, std::less<>> names;
+    for (const json::Member member : value.members()) {
+      if (const auto found = find(member.key); !found.empty()) mask_name(value, member, found, names);
+      visit_personal(member.value, field);
+    }
+  }
+
+  void visit_string(json::Value value, NameKind kind, const SecretMatch* placed = nullptr) {
     const std::string_view text = value.string();
-    std::vector<SecretMatch> found = scanner_.find(text);
+    std::vector<SecretMatch> found = find(text);
+    if (placed != nullptr) {
+      found.push_back(*placed);
+      found = joined(std::move(found));
+    }
     if (kind != NameKind::ordinary && secrets::is_secret_value(kind, text)) {
       found = {{0, text.size(), found.empty() ? "password" : found.front().kind}};
     }
@@ -86,18 +114,23 @@ class Masker {
 
   void visit_object(json::Value object, NameKind outer) {
     const NameKind inherited = outer != NameKind::ordinary && !is_description(object) ? outer : NameKind::ordinary;
-    std::optional<NameKind> pair;
+    std::optional<secrets::Labels> labels;
     std::set<std::string, std::less<>> names;
     for (const json::Member member : object.members()) {
-      if (const auto found = scanner_.find(member.key); !found.empty()) mask_name(object, member, found, names);
+      if (const auto found = find(member.key); !found.empty()) mask_name(object, member, found, names);
       NameKind kind = inherited;
-      if (secrets::same_word(member.key, "value")) {
-        if (!pair) pair = kind_of_pair(object);
-        kind = std::max(outer, *pair);
-      } else if (!member.value.is_boolean()) {
-        kind = std::max(kind, secrets::classify_name(member.key));
+      if (secrets::is_value_key(member.key)) {
+        if (!labels) labels = secrets::Labels(object);
+        kind = std::max(secrets::same_word(member.key, "value") ? outer : kind, labels->kind_of(member));
       }
-      visit(member.value, kind);
+      if (!member.value.is_boolean()) kind = std::max(kind, secrets::classify_name(member.key));
+      const PersonalData::Field* field =
+          personal_ != nullptr && kind == NameKind::ordinary ? personal_->field(member.key) : nullptr;
+      if (field != nullptr) {
+        visit_personal(member.value, *field);
+      } else {
+        visit(member.value, kind, object);
+      }
     }
   }
 
@@ -129,6 +162,7 @@ class Masker {
   }
 
   const SecretScanner& scanner_;
+  const PersonalData* personal_;
   std::string_view rest_;
   std::string out_;
   std::size_t renamed_ = 0;
@@ -137,9 +171,15 @@ class Masker {
 }  // namespace
 
 std::optional<std::string> SecretScanner::mask_json(json::Value value) const {
-  Masker masker(*this, value);
+  Masker masker(*this, personal_.get(), value);
   masker.visit(value, NameKind::ordinary);
   return masker.take();
+}
+
+bool SecretScanner::holds_secret(json::Value value) const {
+  Masker masker(*this, nullptr, value);
+  masker.visit(value, NameKind::ordinary);
+  return masker.take().has_value();
 }
 
 }  // namespace mcpgate::policy

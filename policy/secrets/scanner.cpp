@@ -1,10 +1,15 @@
 #include "policy/secrets/scanner.hpp"
 
+#include <bit>
 #include <cstring>
 
+#include "policy/secrets/assignments.hpp"
+#include "policy/secrets/databases.hpp"
 #include "policy/secrets/formats.hpp"
 #include "policy/secrets/live_secrets.hpp"
 #include "policy/secrets/names.hpp"
+#include "policy/secrets/personal_data.hpp"
+#include "policy/secrets/programs.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -17,7 +22,18 @@ constexpr std::string_view configured_kind = "configured";
 constexpr std::string_view password_kind = "password";
 
 // A family does not look inside its own last match, which keeps the scan linear.
-enum Family : std::uint8_t { exact, prefixed, jwt, private_key, scheme, user_info, named, family_count };
+enum Family : std::uint8_t {
+  exact,
+  prefixed,
+  jwt,
+  private_key,
+  scheme,
+  user_info,
+  named,
+  placed,
+  inserted,
+  family_count
+};
 
 // Where `text` stands, a secret may be at hand.
 struct Trigger {
@@ -27,13 +43,19 @@ struct Trigger {
   bool any_case = false;
   Span (*match)(std::string_view, std::size_t) = nullptr;
   const secrets::TokenFormat* format = nullptr;
+  const secrets::ProgramSecret* program = nullptr;
+  // Its first eight bytes, and the bits of them that count, which settle nearly every comparison at once.
+  std::uint64_t head = 0;
+  std::uint64_t head_bits = 0;
 
+  // Given that the heads agree.
   [[nodiscard]] bool starts(std::string_view rest) const {
-    if (text.size() > rest.size() || ((rest[text.size() - 1] ^ text.back()) & ~0x20) != 0) return false;
+    if (text.size() <= sizeof head && !any_case) return text.size() <= rest.size();
     return any_case ? secrets::starts_with_word(rest, text) : rest.starts_with(text);
   }
   [[nodiscard]] Span secret_at(std::string_view whole, std::size_t at) const {
     if (format != nullptr) return secrets::match_token(*format, whole, at);
+    if (program != nullptr) return secrets::match_program(*program, whole, at);
     return match != nullptr ? match(whole, at) : Span{at, text.size()};
   }
 };
@@ -44,8 +66,15 @@ constexpr auto shaped_triggers = std::to_array<Trigger>({
     {"bearer", "bearer_token", scheme, true, secrets::match_bearer},
     {"basic", "basic_auth", scheme, true, secrets::match_basic},
     {"://", "url_password", user_info, false, secrets::match_url_password},
-    {"-u ", "basic_auth", user_info, false, secrets::match_curl_user},
-    {"-user ", "basic_auth", user_info, false, secrets::match_curl_user},
+    {"&sig=", "signature", named, false, secrets::match_signature},
+    {"?sig=", "signature", named, false, secrets::match_signature},
+    {"-Signature=", "signature", named, false, secrets::match_signature},
+    {"identified", password_kind, placed, true, secrets::match_identified_by},
+    {"password for ", password_kind, placed, true, secrets::match_password_for},
+    {"@tcp(", "url_password", user_info, false, secrets::match_go_address},
+    {":thin:", "url_password", user_info, false, secrets::match_oracle_address},
+    {":5432:", password_kind, placed, false, secrets::match_pgpass},
+    {"insert into", password_kind, inserted, true},
     {":AA", "telegram_token", prefixed, false, secrets::match_telegram},
 });
 
@@ -54,9 +83,14 @@ constexpr unsigned slot_bits = 13;
 // Hashes the first three bytes of a little-endian word, blind to case.
 constexpr std::size_t slot_of(std::uint32_t word) { return ((word | 0x202020U) * 0x9E377900U) >> (32 - slot_bits); }
 
-std::size_t slot_at(std::string_view at) {
-  const auto byte = [&](unsigned index) { return std::uint32_t{static_cast<std::uint8_t>(at[index])} << (8 * index); };
-  return slot_of(byte(0) | byte(1) | byte(2));
+std::uint64_t head_of(std::string_view text) {
+  std::uint64_t head = 0;
+  if (text.size() >= sizeof head) {
+    std::memcpy(&head, text.data(), sizeof head);
+  } else {
+    std::memcpy(&head, text.data(), text.size());
+  }
+  return head;
 }
 
 // The kind that says most about a secret which several triggers found.
@@ -80,6 +114,15 @@ void add_match(std::vector<SecretMatch>& matches, SecretMatch next) {
 
 }  // namespace
 
+std::vector<SecretMatch> joined(std::vector<SecretMatch> matches) {
+  if (matches.size() < 2) return matches;
+  std::ranges::sort(matches, {}, &SecretMatch::offset);
+  std::vector<SecretMatch> apart;
+  apart.reserve(matches.size());
+  for (const SecretMatch& match : matches) add_match(apart, match);
+  return apart;
+}
+
 struct SecretScanner::State {
   std::vector<std::string> spellings;
   // A slot holds the number of a bucket, or 0. Past 255 buckets they are shared.
@@ -87,8 +130,12 @@ struct SecretScanner::State {
   std::array<std::vector<Trigger>, 256> buckets;
   std::size_t used_slots = 0;
 
-  void add(const Trigger& trigger) {
-    std::uint8_t& bucket = slots[slot_at(trigger.text)];
+  void add(Trigger trigger) {
+    const std::size_t size = std::min(trigger.text.size(), sizeof trigger.head);
+    trigger.head = head_of(trigger.text);
+    trigger.head_bits =
+        (trigger.any_case ? 0xDFDFDFDFDFDFDFDFU : ~std::uint64_t{0}) >> (8 * (sizeof trigger.head - size));
+    std::uint8_t& bucket = slots[slot_of(static_cast<std::uint32_t>(trigger.head))];
     if (bucket == 0) bucket = static_cast<std::uint8_t>(1 + (used_slots++ % 255));
     buckets[bucket].push_back(trigger);
   }
@@ -98,9 +145,12 @@ struct SecretScanner::State {
     const auto hit = [&](int index) {
       std::uint32_t word = 0;
       std::memcpy(&word, at + index, sizeof word);
-      return slots[slot_of(word)];
+      return std::uint32_t{slots[slot_of(word)]};
     };
-    while (end - at >= 7 && (hit(0) | hit(1) | hit(2) | hit(3)) == 0) at += 4;
+    for (; end - at >= 7; at += 4) {
+      const std::uint32_t hits = hit(0) | (hit(1) << 8U) | (hit(2) << 16U) | (hit(3) << 24U);
+      if (hits != 0) return at + (std::countr_zero(hits) / 8);
+    }
     // No secret starts in the last three bytes.
     for (; end - at >= 4; ++at) {
       if (hit(0) != 0) return at;
@@ -110,14 +160,17 @@ struct SecretScanner::State {
 };
 
 SecretScanner::SecretScanner(const std::vector<std::string>& configured_secrets,
-                             std::shared_ptr<const LiveSecrets> live)
-    : live_(std::move(live)) {
+                             std::shared_ptr<const LiveSecrets> live, std::shared_ptr<const PersonalData> personal)
+    : live_(std::move(live)), personal_(std::move(personal)) {
   auto state = std::make_unique<State>();
   state->spellings = secret_spellings(configured_secrets);
   for (const secrets::TokenFormat& format : secrets::token_formats()) {
     state->add({.text = format.prefix, .kind = format.kind, .family = prefixed, .format = &format});
   }
   for (const Trigger& trigger : shaped_triggers) state->add(trigger);
+  for (const secrets::ProgramSecret& row : secrets::program_secrets()) {
+    state->add({.text = row.program, .kind = row.lead == ":" ? "basic_auth" : password_kind, .program = &row});
+  }
   for (const std::string_view stem : secrets::name_stems) {
     state->add({stem, password_kind, named, true, secrets::match_assignment});
   }
@@ -136,27 +189,39 @@ std::vector<SecretMatch> SecretScanner::find(std::string_view text) const {
   for (; place != end; place = state_->next_candidate(place + 1, end)) {
     const std::string_view rest(place, end);
     const std::size_t at = text.size() - rest.size();
-    for (const Trigger& trigger : state_->buckets[state_->slots[slot_at(rest)]]) {
-      if (!trigger.starts(rest) || at < resume[trigger.family]) continue;
-      const Span span = trigger.secret_at(text, at);
-      if (span.size == 0) continue;
-      if (trigger.family != exact) resume[trigger.family] = span.offset + span.size;
-      add_match(found, {span.offset, span.size, trigger.kind});
+    const std::uint64_t head = head_of(rest);
+    for (const Trigger& trigger : state_->buckets[state_->slots[slot_of(static_cast<std::uint32_t>(head))]]) {
+      if (((head ^ trigger.head) & trigger.head_bits) != 0 || at < resume[trigger.family] || !trigger.starts(rest))
+        continue;
+      const auto add = [&](Span span) {
+        if (span.size == 0) return;
+        if (trigger.family != exact) resume[trigger.family] = span.offset + span.size;
+        add_match(found, {span.offset, span.size, trigger.kind});
+      };
+      if (trigger.family == inserted) {
+        std::ranges::for_each(secrets::match_insert(text, at), add);
+      } else {
+        add(trigger.secret_at(text, at));
+      }
     }
   }
   if (live_ && !live_->empty()) live_->find(text, found);
-  if (found.size() < 2) return found;
-  std::ranges::sort(found, {}, &SecretMatch::offset);
-  std::vector<SecretMatch> joined;
-  for (const SecretMatch& match : found) add_match(joined, match);
-  return joined;
+  return joined(std::move(found));
+}
+
+std::vector<SecretMatch> SecretScanner::find_all(std::string_view text) const {
+  std::vector<SecretMatch> found = find(text);
+  if (!personal_) return found;
+  personal_->find(text, found);
+  return joined(std::move(found));
 }
 
 std::string SecretScanner::mask(std::string_view text) const {
   std::string masked;
+  masked.reserve(text.size());
   std::size_t copied = 0;
-  for (const SecretMatch& match : find(text)) {
-    masked.append(text, copied, match.offset - copied).append(match.label());
+  for (const SecretMatch& match : find_all(text)) {
+    masked.append(text, copied, match.offset - copied).append("[masked:").append(match.kind) += ']';
     copied = match.offset + match.size;
   }
   masked.append(text, copied);

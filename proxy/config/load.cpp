@@ -4,6 +4,7 @@
 #include <set>
 
 #include "mcp/json/writer.hpp"
+#include "policy/secrets/personal_data.hpp"
 #include "policy/secrets/scanner.hpp"
 #include "proxy/config/addresses.hpp"
 #include "proxy/config/data_folder.hpp"
@@ -49,7 +50,7 @@ class Loader {
   std::expected<Config, Errors> load() && {
     read_file_members(files_.front().document.root());
     config_.secrets = expander_.secrets();
-    config_.policy.secrets = std::make_shared<const policy::SecretScanner>(config_.secrets);
+    config_.policy.secrets = std::make_shared<const policy::SecretScanner>(config_.secrets, nullptr, personal_);
     for (const SourceFile& file : files_) {
       std::ranges::move(file.describe(reader_.faults()), std::back_inserter(errors_));
       config_.policy.automatic.config_files.push_back(absolute_path(file.path));
@@ -77,6 +78,7 @@ class Loader {
     reader_.as(json::Kind::string, top["$schema"]);
     read_agents(top, gateway["agents"]);
     read_gateway(reader_, expander_, gateway, listen_, config_);
+    personal_ = policy::PersonalData::read(reader_, gateway["mask"]);
     list_digests_ = read_rules(reader_, expander_, gateway, files_, config_);
   }
 
@@ -120,6 +122,7 @@ class Loader {
   std::vector<std::shared_ptr<Agent>> agents_;
   Config config_;
   std::string list_digests_;
+  std::shared_ptr<const policy::PersonalData> personal_;
   Errors errors_;
 };
 

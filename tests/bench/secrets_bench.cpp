@@ -4,6 +4,7 @@
 #include <random>
 #include <sstream>
 
+#include "policy/secrets/personal_data.hpp"
 #include "policy/secrets/scanner.hpp"
 
 namespace {
@@ -36,19 +37,41 @@ void mask_arguments(benchmark::State& state) {
   while (state.KeepRunning()) benchmark::DoNotOptimize(scanner.mask_json(arguments.root()));
 }
 
-BENCHMARK_CAPTURE(
-    scan, prose,
+void mask_personal_data(benchmark::State& state, const char* sample) {
+  const auto settings =
+      mcpgate::json::Document::trusted(R"({"kinds":["email","phone","card","iban","ssn"],)"
+                                       R"("fields":["birth_date"],"patterns":{"customer":"CUS-[0-9]{6}"}})");
+  mcpgate::json::Reader reader;
+  const SecretScanner scanner({"a configured secret"}, nullptr,
+                              mcpgate::policy::PersonalData::read(reader, settings.root()));
+  const std::string text = shuffled(sample);
+  while (state.KeepRunning()) benchmark::DoNotOptimize(scanner.mask(text));
+  state.SetBytesProcessed(state.iterations() * std::ssize(text));
+}
+
+constexpr const char* prose =
     "The |committee |met |on the second day |and |passed |a motion |to |review |its |budget, |which |had grown "
-    "|beyond |what |members |expected. |Nobody |could say |why |the |author |of |that |report |left.\n");
-BENCHMARK_CAPTURE(
-    scan, json,
+    "|beyond |what |members |expected. |Nobody |could say |why |the |author |of |that |report |left.\n";
+constexpr const char* json =
     R"({"id":48213,|"url":"https://example.com/repos/site/issues/12",|"state":"open",|"author":{"login":"example"},|)"
-    R"("sha":"9fceb02d0ae598e95dc970b74767f19372d61af8",|"created_at":"2026-03-01T10:00:00Z",|"labels":[]},)");
-BENCHMARK_CAPTURE(
-    scan, source,
+    R"("sha":"9fceb02d0ae598e95dc970b74767f19372d61af8",|"created_at":"2026-03-01T10:00:00Z",|"labels":[]},)";
+constexpr const char* source =
     "const token = lexer.next();\n|for (const [key, value] of entries) {\n|  if (!response.ok) return null;\n|}\n|"
-    "  total += price * count;\n|// Retries are the caller's job.\n|import { render } from './view';\n");
-BENCHMARK_CAPTURE(scan, near_misses, "sk-|-eyJ|token=(|://a:|Bearer |key|AKIA");
+    "  total += price * count;\n|// Retries are the caller's job.\n|import { render } from './view';\n";
+constexpr const char* near_misses = "sk-|-eyJ|token=(|://a:|Bearer |key|AKIA";
+constexpr const char* customers =
+    R"({"id":48213,|"email":"ann@example.com",|"total":129.95,|"card":"4111 1111 1111 1111",|"status":"shipped",|)"
+    R"("order":"112-1234567-1234567",|"name":"Example Trading Company",|"created_at":"2026-03-01T10:00:00Z",|)"
+    R"("birth_date":"1990-01-02",|"note":"Please leave the parcel at the side door.",|"customer":"CUS-204817"},)";
+
+BENCHMARK_CAPTURE(scan, prose, prose);
+BENCHMARK_CAPTURE(scan, json, json);
+BENCHMARK_CAPTURE(scan, source, source);
+BENCHMARK_CAPTURE(scan, near_misses, near_misses);
+BENCHMARK_CAPTURE(mask_personal_data, prose, prose);
+BENCHMARK_CAPTURE(mask_personal_data, json, json);
+BENCHMARK_CAPTURE(mask_personal_data, source, source);
+BENCHMARK_CAPTURE(mask_personal_data, customers, customers);
 BENCHMARK(mask_arguments);
 
 }  // namespace
