@@ -74,18 +74,20 @@ function(mcpgate_join_by_folder list_name include_root)
   set(${list_name} ${joined_files} PARENT_SCOPE)
 endfunction()
 
-# A library from all sources of the current folder. It sees only its own headers and those of the libraries
-# that it links, so an include in the wrong direction fails the build.
-function(mcpgate_library name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+# A library from all sources of a folder: proxy/store gives proxy_store. It sees only its own headers and those of
+# the libraries that it links, so an include in the wrong direction fails the build.
+function(mcpgate_library folder)
+  string(REPLACE "/" "_" name ${folder})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   if(MCPGATE_UNITY)
     mcpgate_join_by_folder(sources ${PROJECT_SOURCE_DIR})
   endif()
   add_library(${name} STATIC ${sources})
   set(include_root ${PROJECT_BINARY_DIR}/include/${name})
-  file(MAKE_DIRECTORY ${include_root})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include_root}/${name} SYMBOLIC)
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${include_root}/${parent})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${include_root}/${folder} SYMBOLIC)
   target_include_directories(${name} PUBLIC ${include_root})
 endfunction()
 

@@ -46,6 +46,11 @@ Reply reply_from_text(std::string json, bool is_error) {
 
 std::expected<Message, std::string> read_message(const json::Document& document, json::Value envelope) {
   if (!envelope.is_object()) return std::unexpected("a message must be a JSON object");
+  // Members are found by a search from the first, and many times a message.
+  constexpr std::size_t most_members = 1000;
+  const auto is_crowded = [](json::Value part) { return part.is_object() && part.size() > most_members; };
+  if (is_crowded(envelope) || is_crowded(envelope["params"]) || is_crowded(envelope["params"]["_meta"]))
+    return std::unexpected(R"(a message, its "params" and their "_meta" may each have at most 1000 members)");
   if (auto fault = look_alike(envelope, envelope_keys)) return std::unexpected(*std::move(fault));
   if (envelope["jsonrpc"].string() != "2.0") return std::unexpected(R"("jsonrpc" must be "2.0")");
 

@@ -58,12 +58,38 @@ void demand_person(Decision& decision, Reason reason) {
   decision.reason = std::move(reason);
 }
 
+// Only what is about a whole server or caller binds a relayed request: the rules and limits that select no tool.
+Decision decide_relayed(const Policy& policy, const Call& call) {
+  Call whole = call;
+  whole.name = {};
+  Subject subject(policy, whole);
+  Decision decision{.permission = Permission::allow};
+  const Restriction restriction = policy.rules ? policy.rules->restriction(subject, decision.observed) : Restriction{};
+  if (restriction.permission == Permission::deny)
+    return {.reason = restriction.reason(), .observed = decision.observed};
+  if (policy.rate_limits) decision.limits = policy.rate_limits->covering(subject);
+  if (restriction.permission == Permission::ask) {
+    demand_person(decision, restriction.reason());
+    decision.approvers = policy.rules->approvers(subject);
+  }
+  return decision;
+}
+
+Decision decide_without_tool(const Policy& policy, const Call& call, const LiveState& live) {
+  const bool relayed = call.kind == CallKind::relayed;
+  if (auto reason = stop_reason(live.stops, call.server, relayed ? "" : call.name, call.actor->principal))
+    return {.reason = *std::move(reason)};
+  return relayed ? decide_relayed(policy, call) : Decision{.permission = Permission::allow};
+}
+
 }  // namespace
 
 Decision decide(const Policy& policy, const Call& call, const LiveState& live) {
+  if (call.kind != CallKind::tool) return decide_without_tool(policy, call, live);
   Decision decision;
   const auto refused = [&](Reason reason) {
-    return Decision{.reason = std::move(reason), .observed = std::move(decision.observed)};
+    return Decision{
+        .reason = std::move(reason), .observed = std::move(decision.observed), .limits = std::move(decision.limits)};
   };
 
   // Find the tool, and validate the arguments.
@@ -77,11 +103,7 @@ Decision decide(const Policy& policy, const Call& call, const LiveState& live) {
     return refused(std::move(*reason));
   const Restriction restriction = policy.rules ? policy.rules->restriction(subject, decision.observed) : Restriction{};
   if (restriction.permission == Permission::deny) return refused(restriction.reason());
-  std::vector<const RateLimit*> limits;
-  if (policy.rate_limits && live.rate_counters != nullptr) limits = policy.rate_limits->covering(subject);
-  std::optional<Reason> over_limit;
-  if (!limits.empty()) over_limit = live.rate_counters->refusal(limits, call.actor->principal, live.now);
-  if (over_limit && !live.asks_may_repeat) return refused(std::move(*over_limit));
+  if (policy.rate_limits) decision.limits = policy.rate_limits->covering(subject);
   if (names_data_folder(call.arguments, policy.automatic.data_folder, call.place.cwd)) {
     return refused(because(reason::protected_path, "The arguments name the gateway's own data folder."));
   }
@@ -90,7 +112,7 @@ Decision decide(const Policy& policy, const Call& call, const LiveState& live) {
   decision.evaluation = call.setting.policy;
   decision.permission = call.setting.policy == PermissionPolicy::always_allow ? Permission::allow : Permission::ask;
   if (call.setting.policy == PermissionPolicy::automatic) apply_auto(policy, subject, restriction, decision);
-  if (decision.permission == Permission::deny) return over_limit ? refused(std::move(*over_limit)) : decision;
+  if (decision.permission == Permission::deny) return decision;
 
   // Ask rules and pins turn an allow into an ask.
   if (restriction.permission == Permission::ask) {
@@ -102,18 +124,6 @@ Decision decide(const Policy& policy, const Call& call, const LiveState& live) {
     demand_person(decision, because(reason::too_complex, "The call is too large or intricate to be checked in full."));
   }
 
-  // Counted last, so that a refused call uses up nothing. Another thread may have taken the last place meanwhile.
-  if (limits.empty()) return decision;
-  auto count = [owner = policy.rate_limits, limits = std::move(limits), counters = live.rate_counters,
-                principal = call.actor->principal, now = live.now](SharedCount* shared) {
-    return counters->take(limits, principal, shared != nullptr ? shared->now : now, shared);
-  };
-  if ((decision.permission == Permission::ask && live.asks_may_repeat) ||
-      (live.rate_counters->shared() && !over_limit)) {
-    decision.count = std::move(count);
-  } else if (auto reason = over_limit ? over_limit : count(nullptr)) {
-    return refused(std::move(*reason));
-  }
   return decision;
 }
 

@@ -17,7 +17,6 @@ namespace mcpgate::policy {
 
 class RuleSet;
 class RateLimits;
-class RateCounters;
 class SecretScanner;
 
 // What binds every agent. Immutable; a reload makes a new one.
@@ -37,6 +36,10 @@ struct Actor {
 
 enum class PinStatus : std::uint8_t { accepted, changed, added };
 
+// A relayed request, such as a resource read, has its method as its name. An unmapped tool is one of a host's that
+// the gateway knows nothing about. Neither has a Tool.
+enum class CallKind : std::uint8_t { tool, relayed, unmapped };
+
 struct Call {
   std::string_view server;  // gateway-wide name; empty for a tool that the host runs
   std::string_view name;
@@ -47,19 +50,17 @@ struct Call {
   PinStatus pin = PinStatus::accepted;
   Place place;
   const SessionMemory* memory = nullptr;
+  CallKind kind = CallKind::tool;
 };
 
 // What the running gateway adds to the policy. Offline commands leave it empty.
 struct LiveState {
   std::span<const Stop> stops;
-  RateCounters* rate_counters = nullptr;  // null: the call is not counted
   std::chrono::sys_time<std::chrono::milliseconds> now;
-  // An ask may only take over an earlier one, which is no new call, so whoever records it does the counting.
-  bool asks_may_repeat = false;
 };
 
-// Finds the tool, validates, and applies stops, rules, limits, the permission policy and pins, in that order.
-// Live calls, `eval` and `replay` all decide here.
+// Finds the tool, validates, and applies stops, rules, the permission policy and pins, in that order. It changes
+// nothing. Live calls, `eval` and `replay` all decide here.
 Decision decide(const Policy& policy, const Call& call, const LiveState& live = {});
 
 }  // namespace mcpgate::policy

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -58,19 +56,7 @@ struct Observation {
   Permission effect = Permission::deny;
 };
 
-// For counting a call where replicas share the counts.
-struct SharedCount {
-  struct Counter {
-    std::string key;
-    std::chrono::sys_time<std::chrono::milliseconds> expires;
-    std::string saved;  // for RateCounters::restore()
-  };
-  std::chrono::sys_time<std::chrono::milliseconds> now;
-  std::vector<Counter> changed;
-};
-
-// Counts a call against its rate limits, or says why it is refused. Without replicas it is given null.
-using Count = std::function<std::optional<Reason>(SharedCount*)>;
+struct RateLimit;
 
 struct Decision {
   Permission permission = Permission::deny;
@@ -82,8 +68,8 @@ struct Decision {
   bool needs_person = false;
   Approvers approvers;            // of an ask
   std::vector<AskingPart> parts;  // of an ask from `auto`
-  // If set, whoever records the call has yet to count it.
-  Count count;
+  // Those of the policy that cover the call. Deciding counts nothing: see RateCounters.
+  std::vector<const RateLimit*> limits;
 };
 
 // The event's `evaluation` and `gateway.reason` and `gateway.observed`, as JSON; empty where absent.

@@ -9,7 +9,8 @@ foreach(file IN LISTS test_files)
   cmake_path(GET file PARENT_PATH folder)
   string(REPLACE "/" "_" program "${folder}_test")
   if(NOT TARGET ${program})
-    string(REGEX MATCH "^[a-z]+" library ${folder})
+    string(REGEX MATCH "^(proxy/)?[a-z]+" library ${folder})
+    string(REPLACE "/" "_" library ${library})
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     mcpgate_join_by_folder(sources ${CMAKE_CURRENT_SOURCE_DIR})
     add_executable(${program} ${sources})
@@ -20,6 +21,7 @@ foreach(file IN LISTS test_files)
   endif()
 endforeach()
 
+target_link_libraries(proxy_api_test PRIVATE proxy_cli)  # for its client
 add_dependencies(proxy_cli_test mcpgate)
 add_subdirectory(fuzz)
 

@@ -8,6 +8,7 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <csignal>
+#include <cstdlib>
 #include <mutex>
 #include <thread>
 
@@ -139,6 +140,13 @@ Loop& Loop::current() {
 }
 
 bool Loop::is_current() const { return running_loop == this; }
+
+void Loop::require_current() const {
+  if (is_current()) return;
+  spdlog::critical("state of loop {} was reached from another thread", index());
+  std::abort();
+}
+
 std::size_t Loop::index() const { return state_->index; }
 asio::io_context& Loop::context() { return state_->context; }
 

@@ -45,6 +45,8 @@ class Loop {
   // The loop that is running this thread.
   static Loop& current();
   [[nodiscard]] bool is_current() const;
+  // Ends the process on any other thread.
+  void require_current() const;
   [[nodiscard]] std::size_t index() const;
 
   // From any thread. Callbacks run in the order posted, never inside this call.
@@ -57,7 +59,8 @@ class Loop {
   void run(Task<> task);
   void stop();
 
-  // `co_await loop.enter()` continues on this loop, at once if already there.
+  // `co_await loop.enter()` continues on this loop, at once if already there. A function that does so must go back
+  // before it returns, which on_loop() does.
   auto enter() {
     struct Awaiter {
       Loop* loop;

@@ -59,11 +59,7 @@ std::string saved_form(const Counter& counter) {
   json::Array slices;
   for (const Slice& slice : counter.slices)
     slices.raw(fmt::format("[{},{},{}]", number(slice.first), number(slice.last), slice.calls));
-  return json::Object()
-
-      .number("expires", number(counter.expires))
-      .raw("slices", slices.take())
-      .take();
+  return json::Object().number("expires", number(counter.expires)).raw("slices", slices.take()).take();
 }
 
 Counter counter_in(const json::Document& saved) {
@@ -155,15 +151,22 @@ std::optional<Reason> RateCounters::refusal(std::span<const RateLimit* const> li
 }
 
 std::optional<Reason> RateCounters::take(std::span<const RateLimit* const> limits, std::string_view principal, Time now,
-                                         SharedCount* shared) {
+                                         std::vector<SavedCounter>* changed) {
   const std::lock_guard lock(state_->mutex);
   if (auto refused = state_->refusal(limits, principal, now)) return refused;
   for (const RateLimit* limit : limits) {
     auto& [key, counter] = *state_->counters.try_emplace(counter_key(*limit, principal)).first;
     counter.count(*limit, now);
-    if (shared != nullptr) shared->changed.push_back({key, counter.expires, saved_form(counter)});
+    if (changed != nullptr) changed->push_back({key, counter.expires, saved_form(counter)});
   }
   return {};
+}
+
+void RateCounters::apply(Decision& decision, std::string_view principal, Time now) {
+  if (decision.limits.empty()) return;
+  std::optional<Reason> reached = decision.permission == Permission::deny ? refusal(decision.limits, principal, now)
+                                                                          : take(decision.limits, principal, now);
+  if (reached) decision = {.reason = *std::move(reached), .observed = std::move(decision.observed)};
 }
 
 void RateCounters::restore(const std::string& key, std::string saved, IfKnown if_known, Time now) {

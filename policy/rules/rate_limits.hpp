@@ -32,6 +32,13 @@ class RateLimits : public Selection<RateLimit> {
   [[nodiscard]] std::vector<const RateLimit*> covering(Subject& subject) const;
 };
 
+// A counter as replicas share it.
+struct SavedCounter {
+  std::string key;
+  std::chrono::sys_time<std::chrono::milliseconds> expires;
+  std::string saved;  // for RateCounters::restore()
+};
+
 // The calls counted so far, in sliding windows. The gateway keeps one across reloads. Thread-safe and bounded.
 class RateCounters {
  public:
@@ -45,11 +52,10 @@ class RateCounters {
   std::optional<Reason> refusal(std::span<const RateLimit* const> limits, std::string_view principal, Time now);
   // The same, and if there is no refusal the call is counted against every limit.
   std::optional<Reason> take(std::span<const RateLimit* const> limits, std::string_view principal, Time now,
-                             SharedCount* shared = nullptr);
+                             std::vector<SavedCounter>* changed = nullptr);
+  // Counts a decided call, or denies it for a limit. One that is denied already uses up nothing.
+  void apply(Decision& decision, std::string_view principal, Time now);
 
-  // Before any call. From then on decide() only checks, and leaves the counting to whoever records the call.
-  void share() { shared_ = true; }
-  [[nodiscard]] bool shared() const { return shared_; }
   // Takes a counter as another replica has left it.
   enum class IfKnown : std::uint8_t { replace, keep };
   void restore(const std::string& key, std::string saved, IfKnown if_known, Time now);
@@ -57,7 +63,6 @@ class RateCounters {
  private:
   struct State;
   std::unique_ptr<State> state_;
-  bool shared_ = false;
 };
 
 }  // namespace mcpgate::policy

@@ -16,6 +16,7 @@ bool is_stronger(const Restriction& one, const Restriction& other) {
 }  // namespace
 
 Truth Rule::matches(Subject& subject) const {
+  if (subject.call().kind == CallKind::relayed && !when.empty()) return Truth::no;
   const bool allows = effect == Permission::allow;
   Truth all = selectors.selects_actor(*subject.call().actor);
   if (all != Truth::no) all = std::min(all, all_hold(when, subject, allows));

@@ -4,19 +4,16 @@
 
 #include "mcp/json/writer.hpp"
 #include "proxy/auth/ask_rights.hpp"
-#include "proxy/gateway/gateway.hpp"
-#include "transport/on_loop.hpp"
 
 namespace mcpgate::api {
 namespace {
 
-using transport::on_loop;
 using transport::Task;
 
 Answer no_such_ask() { return Answer::error(404, "There is no open ask with this id."); }
 
 std::optional<Answer> read_standing_terms(json::Value terms, const std::string& where,
-                                          sessions::Confirmation& confirmation) {
+                                          asks::Confirmation& confirmation) {
   constexpr std::int64_t longest_seconds = 30 * 24 * 3600;
   if (auto unknown = unknown_member(terms, {"for_seconds", "same"}, where)) return unknown;
   double seconds = 0;
@@ -37,25 +34,27 @@ std::optional<Answer> read_standing_terms(json::Value terms, const std::string& 
 }
 
 // The ask's event, with what has happened since it was written.
-Task<std::optional<std::string>> describe(Context& context, const sessions::OpenAsk& ask) {
-  const auto stored = co_await context.gateway.store().find(ask.id.text());
+Task<std::optional<std::string>> describe(Context& context, const asks::OpenAsk& ask) {
+  const auto stored = co_await context.store.find(ask.id.text());
   if (!stored || !*stored) co_return std::nullopt;
-  const json::Document event = json::Document::trusted((*stored)->json);
-  const std::string details =
-      json::splice(event["gateway"], {{"waiting", ask.waiting ? "true" : "false"},
-                                      {"may_allow", ask.may_allow ? "true" : "false"},
-                                      {"expires_at", json::quote(store::format_time(ask.expires))}});
-  co_return json::splice(event.root(), {{"gateway", details}});
+  co_return co_await context.scan((*stored)->json.size(), [&] {
+    const json::Document event = json::Document::trusted((*stored)->json);
+    const std::string details =
+        json::splice(event["gateway"], {{"waiting", ask.waiting ? "true" : "false"},
+                                        {"may_allow", ask.may_allow ? "true" : "false"},
+                                        {"expires_at", json::quote(store::format_time(ask.expires))}});
+    return json::splice(event.root(), {{"gateway", details}});
+  });
 }
 
 }  // namespace
 
-Answer answer_for(const sessions::AskError& error) {
-  if (error.cause == sessions::AskError::Cause::forbidden) return Answer::error(403, error.message);
-  return Answer::error(error.cause == sessions::AskError::Cause::store_failed ? 503 : 400, error.message);
+Answer answer_for(const asks::AskError& error) {
+  if (error.cause == asks::AskError::Cause::forbidden) return Answer::error(403, error.message);
+  return Answer::error(error.cause == asks::AskError::Cause::store_failed ? 503 : 400, error.message);
 }
 
-std::expected<sessions::Confirmation, Answer> read_confirmation(json::Value event, const std::string& where) {
+std::expected<asks::Confirmation, Answer> read_confirmation(json::Value event, const std::string& where) {
   const auto refuse = [&](const std::string& fault) { return std::unexpected(Answer::error(400, where + fault)); };
 
   if (auto unknown = unknown_member(event, {"type", "tool_use_id", "result", "deny_message", "gateway"}, where))
@@ -67,9 +66,9 @@ std::expected<sessions::Confirmation, Answer> read_confirmation(json::Value even
   if (message && !message.is_null() && (!message.is_string() || result == "allow"))
     return refuse("deny_message: expected a string, and only with \"deny\".");
 
-  sessions::Confirmation confirmation{.tool_use_id = std::string(event["tool_use_id"].string()),
-                                      .allow = result == "allow",
-                                      .deny_message = std::string(message.string())};
+  asks::Confirmation confirmation{.tool_use_id = std::string(event["tool_use_id"].string()),
+                                  .allow = result == "allow",
+                                  .deny_message = std::string(message.string())};
   if (event["gateway"]) {
     if (auto fault = read_standing_terms(event["gateway"], where + "gateway.", confirmation))
       return std::unexpected(*fault);
@@ -77,7 +76,7 @@ std::expected<sessions::Confirmation, Answer> read_confirmation(json::Value even
   return confirmation;
 }
 
-Task<Answer> list_asks(Context& context) {
+Task<Answer> list_asks(Context& context, asks::Asks& asks) {
   constexpr std::size_t page_bytes = std::size_t{8} << 20U;
   const std::optional<std::size_t> limit = context.limit(100, 1000);
   if (!limit) co_return Answer::error(400, "limit: expected a number from 1 to 1000.");
@@ -85,9 +84,7 @@ Task<Answer> list_asks(Context& context) {
       context.parameter("page").empty() ? store::EventId() : store::EventId::parse(context.parameter("page"));
   if (!after) co_return Answer::error(400, "page: not a cursor of this list.");
 
-  sessions::Asks& asks = context.gateway.asks();
-  const std::vector<sessions::OpenAsk> open =
-      co_await on_loop(asks.home(), asks.list(after->seq, *limit + 1, context.identity.get()));
+  const std::vector<asks::OpenAsk> open = asks.list(after->seq, *limit + 1, *context.identity);
   std::vector<std::string> items;
   for (std::size_t bytes = 0; items.size() < std::min(open.size(), *limit) && bytes < page_bytes;
        bytes += items.back().size()) {
@@ -98,50 +95,44 @@ Task<Answer> list_asks(Context& context) {
   co_return Answer::page(items, items.size() < open.size() ? open[items.size() - 1].id.text() : "");
 }
 
-Task<Answer> get_ask(Context& context) {
+Task<Answer> get_ask(Context& context, asks::Asks& asks) {
   const auto id = store::EventId::parse(context.path[0]);
   if (!id) co_return no_such_ask();
-  sessions::Asks& asks = context.gateway.asks();
-  const std::vector<sessions::OpenAsk> open =
-      co_await on_loop(asks.home(), asks.list(id->seq - 1, 1, context.identity.get()));
+  const std::vector<asks::OpenAsk> open = asks.list(id->seq - 1, 1, *context.identity);
   if (open.empty() || open.front().id.text() != context.path[0]) co_return no_such_ask();
   std::optional<std::string> item = co_await describe(context, open.front());
   co_return item ? Answer::ok(*std::move(item)) : Answer::error(503, "The gateway cannot read its log.");
 }
 
-Task<Answer> reveal_ask_input(Context& context) {
+Task<Answer> reveal_ask_input(Context& context, asks::Asks& asks) {
   const auto id = store::EventId::parse(context.path[0]);
   if (!id) co_return no_such_ask();
-  sessions::Asks& asks = context.gateway.asks();
-  const std::optional<std::string> input = co_await on_loop(asks.home(), asks.reveal(*id, *context.identity));
+  const std::optional<std::string> input = co_await asks.reveal(*id, *context.identity);
   if (!input) co_return no_such_ask();
   const std::string details = json::Object().string("tool_use_id", id->text()).take();
-  if (!co_await context.gateway.journal().record(
-          sessions::origin_event("gateway.input_revealed", context.origin(), details)))
+  if (!co_await context.journal.record(events::authored_event("gateway.input_revealed", context.author(), details)))
     co_return answer_for({});
   co_return Answer::ok(json::Object().raw("input", *input).take());
 }
 
-Task<Answer> list_standing_approvals(Context& context) {
-  sessions::Asks& asks = context.gateway.asks();
-  const std::vector<sessions::StandingApproval> approvals = co_await on_loop(asks.home(), asks.standing_approvals());
+Task<Answer> list_standing_approvals(Context& context, asks::Asks& asks) {
+  const std::vector<asks::StandingApproval> approvals = asks.standing_approvals();
   std::vector<std::string> items;
   items.reserve(approvals.size());
-  for (const sessions::StandingApproval& approval : approvals) {
+  for (const asks::StandingApproval& approval : approvals) {
     if (auth::may_see(*context.identity, approval.approvers, approval.scope.principal))
       items.push_back(approval.json());
   }
   co_return Answer::page(items);
 }
 
-Task<Answer> revoke_standing_approval(Context& context) {
-  sessions::Asks& asks = context.gateway.asks();
-  const auto revoked = co_await on_loop(asks.home(), asks.revoke(context.origin(), context.path[0]));
+Task<Answer> revoke_standing_approval(Context& context, asks::Asks& asks) {
+  const auto revoked = co_await asks.revoke(context.author(), context.path[0]);
   if (revoked)
     co_return Answer::ok(
         json::Object().string("id", context.path[0]).string("type", "standing_approval_revoked").take());
-  co_return revoked.error().cause == sessions::AskError::Cause::invalid ? Answer::error(404, revoked.error().message)
-                                                                        : answer_for(revoked.error());
+  co_return revoked.error().cause == asks::AskError::Cause::invalid ? Answer::error(404, revoked.error().message)
+                                                                    : answer_for(revoked.error());
 }
 
 }  // namespace mcpgate::api

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "proxy/api/context.hpp"
+#include "proxy/audit/trail.hpp"
 
 namespace mcpgate::api {
 
-transport::Task<Answer> get_audit_key(Context& context);
-transport::Task<Answer> make_checkpoint(Context& context);
-transport::Task<Answer> erase_event(Context& context);
+transport::Task<Answer> get_audit_key(Context& context, audit::Trail& trail);
+transport::Task<Answer> make_checkpoint(Context& context, audit::Trail& trail);
+transport::Task<Answer> erase_event(Context& context, audit::Trail& trail);
 
 }  // namespace mcpgate::api

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "mcp/json/writer.hpp"
-#include "proxy/gateway/gateway.hpp"
 #include "transport/on_loop.hpp"
 
 namespace mcpgate::api {
@@ -78,15 +77,13 @@ store::Read<std::vector<std::int64_t>> answer_times(store::Store& store, store::
 
 }  // namespace
 
-Task<Answer> get_inbox(Context& context) {
+Task<Answer> get_inbox(Context& context, asks::Asks& asks) {
   constexpr std::size_t most_asks = 1000;
-  sessions::Asks& asks = context.gateway.asks();
-  std::vector<sessions::OpenAsk> open =
-      co_await transport::on_loop(asks.home(), asks.list(0, most_asks + 1, context.identity.get()));
+  std::vector<asks::OpenAsk> open = asks.list(0, most_asks + 1, *context.identity);
   const bool more = open.size() > most_asks;
   if (more) open.pop_back();
   json::Array data;
-  for (const sessions::OpenAsk& ask : open)
+  for (const asks::OpenAsk& ask : open)
     data.raw(json::Object().string("id", ask.id.text()).boolean("waiting", ask.waiting).take());
   co_return Answer::ok(json::Object().raw("data", data.take()).boolean("has_more", more).take());
 }
@@ -98,7 +95,7 @@ Task<Answer> get_overview(Context& context) {
   if (!since || *since > now)
     co_return Answer::error(400, "since: expected an RFC 3339 time in the past, such as 2027-01-31T09:00:00Z.");
 
-  store::Store& store = context.gateway.store();
+  store::Store& store = context.store;
   const store::Periods periods = periods_since(*since, now);
   const auto activity = co_await store.activity(periods);
   const auto waits = co_await answer_times(store, periods.start);

@@ -8,21 +8,29 @@
 
 #include "mcp/json/document.hpp"
 #include "proxy/auth/identity.hpp"
-#include "proxy/sessions/events.hpp"
+#include "proxy/events/refusals.hpp"
+#include "proxy/events/shapes.hpp"
+#include "proxy/fleet/drain.hpp"
+#include "proxy/sessions/snapshot.hpp"
 #include "transport/http_server.hpp"
 #include "transport/url.hpp"
+#include "transport/workers.hpp"
 
-namespace mcpgate::gateway {
-class Gateway;
-struct Snapshot;
-}  // namespace mcpgate::gateway
-
+// The gateway's own routes under /v1/gateway, and what all routes share. A route's handler takes the Context of its
+// request, and then the parts that it uses. service/routes.cpp has the table, and brings a handler to the home loop if
+// one of its parts belongs there.
 namespace mcpgate::api {
 
 // One authenticated request to a route that its role may use.
 struct Context {
-  gateway::Gateway& gateway;
-  std::shared_ptr<const gateway::Snapshot> snapshot;
+  store::Store& store;
+  events::Journal& journal;
+  events::Refusals& refusals;
+  transport::Workers& workers;
+  fleet::Drain& drain;
+  const sessions::Snapshots& snapshots;
+
+  std::shared_ptr<const sessions::Snapshot> snapshot;
   std::shared_ptr<transport::Exchange> exchange;
   std::shared_ptr<const auth::Identity> identity;
   std::vector<std::string> path;  // the segments that the route's {} stand for
@@ -33,7 +41,12 @@ struct Context {
   [[nodiscard]] std::string_view parameter(std::string_view name) const;
   // `limit`, or the default; nothing if it is not a number from 1 to `most`.
   [[nodiscard]] std::optional<std::size_t> limit(std::size_t usual, std::size_t most) const;
-  [[nodiscard]] sessions::Origin origin(std::string_view session_id = {}) const {
+  // `co_await context.scan(…)` does a pass over that many bytes, on a worker if they are many.
+  template <typename Work>
+  auto scan(std::size_t bytes, Work work) const {
+    return workers.scan(bytes, identity->actor.principal, std::move(work));
+  }
+  [[nodiscard]] events::Author author(std::string_view session_id = {}) const {
     return {identity.get(), exchange->head().remote_address, session_id};
   }
 };

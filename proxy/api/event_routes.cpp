@@ -1,7 +1,6 @@
 #include "proxy/api/event_routes.hpp"
 
-#include "proxy/gateway/gateway.hpp"
-#include "proxy/gateway/snapshot.hpp"
+#include "proxy/sessions/snapshot.hpp"
 
 namespace mcpgate::api {
 namespace {
@@ -24,16 +23,14 @@ Task<Answer> stream_log(Context& context) { return answer_events(context, EventR
 Task<Answer> export_log(Context& context) { return answer_events(context, EventRoute::export_all); }
 
 Task<Answer> answer_events(Context& context, EventRoute route, std::string session_id) {
-  gateway::Gateway& gateway = context.gateway;
-  const gateway::Drain::Work work(gateway.drain());
+  const fleet::Drain::Work work(context.drain);
   const auto must_end = [&] {
-    return gateway.drain().begun() || !gateway.snapshot()->authenticator.still_accepts(*context.identity);
+    return context.drain.begun() || !context.snapshots.get()->authenticator.still_accepts(*context.identity);
   };
   StreamOptions options{must_end, session_id.empty() ? "" : "session.deleted"};
   if (!session_id.empty()) options.default_types.assign(official_types.begin(), official_types.end());
-  if (route != EventRoute::stream) co_await gateway.journal().flush();
-  co_return co_await answer_events(gateway.store(), *context.exchange, route, std::move(session_id),
-                                   std::move(options));
+  if (route != EventRoute::stream) co_await context.journal.flush();
+  co_return co_await answer_events(context.store, *context.exchange, route, std::move(session_id), std::move(options));
 }
 
 Task<Answer> answer_events(store::Store& store, transport::Exchange& exchange, EventRoute route, std::string session_id,

@@ -4,7 +4,6 @@
 
 #include "mcp/json/writer.hpp"
 #include "proxy/config/sign_in_reader.hpp"
-#include "proxy/gateway/gateway.hpp"
 
 namespace mcpgate::api {
 namespace {
@@ -52,23 +51,23 @@ std::expected<auth::Keyring::NewKey, Answer> read_new_key(const Context& context
 }
 
 // This reply is the only place where the secret ever stands.
-Task<Answer> issue_key(Context& context, auth::Keyring::NewKey key) {
-  auth::Keyring& keyring = context.gateway.keyring();
+Task<Answer> issue_key(Context& context, auth::Keyring& keyring, auth::Keyring::NewKey key) {
   if (keyring.current()->by_digest.size() >= most_stored_keys)
     co_return Answer::error(400, "There are 100000 keys already. Revoke some.");
   const std::string secret = key.terms.secret = "mcpg_" + transport::random_alphanumeric(43);
-  co_await context.gateway.home().enter();
-  const auto description = co_await keyring.create(context.origin(), std::move(key));
+  const auto description =
+      co_await keyring.create(events::authored_event("gateway.key_created", context.author()), std::move(key));
   if (description) co_return Answer::ok(json::Object().merge(*description).string("key", secret).take());
   co_return description.error() == store::Receipt::Status::conflict
       ? Answer::error(409, "name: another key has this name.")
       : Answer::error(503, "The gateway cannot write its log, so no key was made.");
 }
 
-Task<Answer> withdraw_key(Context& context, std::string name) {
-  co_await context.gateway.home().enter();
-  const store::Receipt::Status status = co_await context.gateway.keyring().revoke(context.origin(), name);
-  context.gateway.credential_watch().check();
+Task<Answer> withdraw_key(Context& context, auth::Keyring& keyring, sessions::CredentialWatch& watch,
+                          std::string name) {
+  const store::Receipt::Status status =
+      co_await keyring.revoke(events::authored_event("gateway.key_revoked", context.author()), name);
+  watch.check();
   if (status == store::Receipt::Status::ok)
     co_return Answer::ok(json::Object().string("name", name).boolean("revoked", true).take());
   if (status == store::Receipt::Status::unknown)
@@ -84,8 +83,8 @@ bool is_hook_key(const auth::Identity& identity) {
   return identity.proof == auth::Identity::Proof::stored_key && identity.credential.starts_with(hook_key_prefix);
 }
 
-Task<Answer> list_keys(Context& context) {
-  auto keys = co_await context.gateway.keyring().list();
+Task<Answer> list_keys(Context& context, auth::Keyring& keyring) {
+  auto keys = co_await keyring.list();
   if (!keys) co_return Answer::error(503, keys.error());
   for (const auto& key : context.snapshot->authenticator.configured_keys()) {
     const json::Document described = json::Document::trusted(describe_identity(*key).take());
@@ -99,21 +98,23 @@ Task<Answer> list_keys(Context& context) {
   co_return Answer::page(*keys);
 }
 
-Task<Answer> create_key(Context& context) {
+Task<Answer> create_key(Context& context, auth::Keyring& keyring) {
   auto key = read_new_key(context);
   if (!key) co_return key.error();
   if (is_configured_key(context, key->terms.name)) co_return Answer::error(409, "name: another key has this name.");
-  co_return co_await issue_key(context, *std::move(key));
+  co_return co_await issue_key(context, keyring, *std::move(key));
 }
 
-Task<Answer> revoke_key(Context& context) { return withdraw_key(context, context.path.at(0)); }
+Task<Answer> revoke_key(Context& context, auth::Keyring& keyring, sessions::CredentialWatch& watch) {
+  return withdraw_key(context, keyring, watch, context.path.at(0));
+}
 
 Task<Answer> describe_caller(Context& context) {
   co_return Answer::ok(
       describe_identity(*context.identity).boolean("signed_in", context.identity->may({auth::Role::person})).take());
 }
 
-Task<Answer> create_hook_key(Context& context) {
+Task<Answer> create_hook_key(Context& context, auth::Keyring& keyring, sessions::CredentialWatch& watch) {
   const auth::Identity& person = *context.identity;
   if (!person.settings || !person.settings->people) co_return Answer::error(403, "Sign in first.");
   auth::Keyring::NewKey key{.terms = {.name = std::string(hook_key_prefix) + transport::random_alphanumeric(12),
@@ -129,20 +130,20 @@ Task<Answer> create_hook_key(Context& context) {
     co_return Answer::error(403, "The token does not list its groups, which choose the agent.");
 
   std::vector<std::shared_ptr<const auth::Identity>> earlier;
-  for (const auto index = context.gateway.keyring().current(); const auto& [digest, other] : index->by_digest) {
+  for (const auto index = keyring.current(); const auto& [digest, other] : index->by_digest) {
     if (is_hook_key(*other) && other->actor.principal == person.actor.principal) earlier.push_back(other);
   }
   std::ranges::sort(earlier, std::greater(), &auth::Identity::expires_at);
   for (std::size_t rank = 0; rank < earlier.size(); ++rank) {
     if (rank + 1 >= most_hook_keys_each || earlier[rank]->expired())
-      co_await withdraw_key(context, earlier[rank]->credential);
+      co_await withdraw_key(context, keyring, watch, earlier[rank]->credential);
   }
-  co_return co_await issue_key(context, std::move(key));
+  co_return co_await issue_key(context, keyring, std::move(key));
 }
 
-Task<Answer> revoke_hook_key(Context& context) {
+Task<Answer> revoke_hook_key(Context& context, auth::Keyring& keyring, sessions::CredentialWatch& watch) {
   if (!is_hook_key(*context.identity)) co_return Answer::error(400, "This key was not made by `mcpgate login`.");
-  co_return co_await withdraw_key(context, context.identity->credential);
+  co_return co_await withdraw_key(context, keyring, watch, context.identity->credential);
 }
 
 }  // namespace mcpgate::api

@@ -2,10 +2,9 @@
 
 #include "mcp/json/writer.hpp"
 #include "proxy/config/api_agent.hpp"
-#include "proxy/gateway/backend.hpp"
-#include "proxy/gateway/config_record.hpp"
-#include "proxy/gateway/gateway.hpp"
-#include "proxy/sessions/stored_payload.hpp"
+#include "proxy/events/config_record.hpp"
+#include "proxy/events/stored_payload.hpp"
+#include "proxy/servers/shared_server.hpp"
 
 namespace mcpgate::api {
 namespace {
@@ -14,23 +13,23 @@ using transport::Task;
 
 std::string string_or_null(std::string_view text) { return text.empty() ? "null" : json::quote(text); }
 
-std::string describe(const gateway::Backend& backend, const policy::SecretScanner& secrets) {
-  const upstream::Health health = backend.server().health();
-  const std::string survey_fault = backend.survey_fault();
-  std::string_view state = backend.greeting() ? "ready" : "starting";
+std::string describe(const servers::SharedServer& shared, const policy::SecretScanner& secrets) {
+  const upstream::Health health = shared.server().health();
+  const std::string survey_fault = shared.survey_fault();
+  std::string_view state = shared.greeting() ? "ready" : "starting";
   if (health.state == upstream::Health::State::failed || !survey_fault.empty()) state = "failed";
-  if (backend.awaits_account()) state = backend.definition().personal() ? "per_user" : "needs_login";
+  if (shared.awaits_account()) state = shared.definition().personal() ? "per_user" : "needs_login";
 
-  const std::shared_ptr<const gateway::Catalog> catalog = backend.latest_catalog();
+  const std::shared_ptr<const servers::Catalog> catalog = shared.latest_catalog();
   json::Array withheld;
   if (catalog) {
     for (const auto& [name, reason] : catalog->listing->withheld) {
-      withheld.raw(json::Object().string("name", name).string("reason", sessions::stored_text(secrets, reason)).take());
+      withheld.raw(json::Object().string("name", name).string("reason", events::stored_text(secrets, reason)).take());
     }
   }
   return json::Object()
-      .string("name", backend.definition().name)
-      .string("type", backend.definition().type == config::Server::Type::stdio ? "stdio" : "url")
+      .string("name", shared.definition().name)
+      .string("type", shared.definition().type == config::Server::Type::stdio ? "stdio" : "url")
       .string("state", state)
       .raw("revision", string_or_null(health.revision ? name_of(*health.revision) : ""))
       .number("tools", catalog ? std::ssize(catalog->entries) : 0)
@@ -51,7 +50,7 @@ std::optional<policy::ToolSetting> setting_of(const config::Config& config, std:
   return {};
 }
 
-std::string describe(const gateway::PinReport& report, const std::string& server, const config::Config& config) {
+std::string describe(const servers::PinReport& report, const std::string& server, const config::Config& config) {
   const bool is_instructions = report.name.empty() && report.status != "withheld";
   json::Object row;
   row.string("server", server)
@@ -63,17 +62,17 @@ std::string describe(const gateway::PinReport& report, const std::string& server
   }
   row.optional_string("digest", report.digest).optional_string("reason", report.reason);
   const bool has_baseline = !report.pinned.empty() && report.status != "added";
-  return row.raw("pinned", has_baseline ? gateway::masked_definition(report.pinned, *config.policy.secrets) : "null")
+  return row.raw("pinned", has_baseline ? servers::masked_definition(report.pinned, *config.policy.secrets) : "null")
       .raw("current",
-           report.current.empty() ? "null" : gateway::masked_definition(report.current, *config.policy.secrets))
+           report.current.empty() ? "null" : servers::masked_definition(report.current, *config.policy.secrets))
       .take();
 }
 
-std::vector<std::shared_ptr<const config::Server>> servers_in_use(const gateway::Snapshot& snapshot) {
+std::vector<std::shared_ptr<const config::Server>> servers_in_use(const sessions::Snapshot& snapshot) {
   auto servers = config::reachable_servers(snapshot.config);
   std::erase_if(servers, [&](const auto& server) {
-    const gateway::Backend& backend = *snapshot.backends.at(server->name);
-    return config::is_on_demand(snapshot.config, server->name) && !backend.tried() && !backend.latest_catalog();
+    const servers::SharedServer& shared = *snapshot.servers.at(server->name);
+    return config::is_on_demand(snapshot.config, server->name) && !shared.tried() && !shared.latest_catalog();
   });
   return servers;
 }
@@ -85,46 +84,44 @@ Answer no_such_server() { return Answer::error(404, "server: there is no server 
 Task<Answer> list_servers(Context& context) {
   std::vector<std::string> items;
   for (const auto& server : servers_in_use(*context.snapshot))
-    items.push_back(describe(*context.snapshot->backends.at(server->name), *context.snapshot->secrets));
+    items.push_back(describe(*context.snapshot->servers.at(server->name), *context.snapshot->secrets));
   co_return Answer::page(items);
 }
 
-Task<Answer> list_tools(Context& context) {
+Task<Answer> list_tools(Context& context, servers::ServerSet& all) {
   const std::string_view only = context.parameter("server");
-  if (!only.empty() && !context.snapshot->backends.contains(only)) co_return no_such_server();
-  co_await context.gateway.home().enter();
+  if (!only.empty() && !context.snapshot->servers.contains(only)) co_return no_such_server();
   std::vector<std::string> items;
   for (const auto& server : servers_in_use(*context.snapshot)) {
     if (!only.empty() && server->name != only) continue;
-    for (const gateway::PinReport& report : context.snapshot->backends.at(server->name)->pins().report()) {
+    for (const servers::PinReport& report : all.pins(server->name).report()) {
       items.push_back(describe(report, server->name, context.snapshot->config));
     }
   }
   co_return Answer::page(items);
 }
 
-Task<Answer> accept_tools(Context& context) {
+Task<Answer> accept_tools(Context& context, servers::ServerSet& all, sessions::SessionRegistry& sessions) {
   if (auto unknown = unknown_member(context.body.root(), {"server", "tool", "digest"})) co_return *unknown;
   for (const auto [key, value] : context.body.root().members()) {
     if (!value.is_string()) co_return Answer::error(400, std::string(key) + ": expected a string.");
   }
-  const auto backend = context.snapshot->backends.find(context.body["server"].string());
-  if (backend == context.snapshot->backends.end()) co_return no_such_server();
+  const std::string server(context.body["server"].string());
+  if (!context.snapshot->servers.contains(server)) co_return no_such_server();
   std::optional<std::string> tool;
   if (context.body["tool"]) tool = context.body["tool"].string();
 
-  co_await context.gateway.home().enter();
-  const auto names = co_await backend->second->pins().accept(
-      context.origin(), tool, std::string(context.body["digest"].string()), *context.snapshot->secrets);
+  const auto names = co_await all.pins(server).accept(
+      context.author(), tool, std::string(context.body["digest"].string()), *context.snapshot->secrets);
   if (!names)
     co_return names.error().empty() ? Answer::error(503, "The gateway cannot write its log.")
                                     : Answer::error(409, names.error());
-  if (!names->empty()) context.gateway.sessions().announce_list_changes();
+  if (!names->empty()) sessions.announce_list_changes();
   co_return Answer::ok(json::Object().raw("data", json::string_array(*names)).take());
 }
 
 Task<Answer> get_policy(Context& context) {
-  const auto row = co_await context.gateway.store().row(gateway::policies_table, context.path[0]);
+  const auto row = co_await context.store.row(events::policies_table, context.path[0]);
   if (!row) co_return Answer::error(503, row.error());
   co_return *row ? Answer::ok((*row)->value) : Answer::error(404, "No policy has this digest.");
 }

@@ -6,7 +6,6 @@
 #include "proxy/auth/provider.hpp"
 #include "proxy/auth/resource_metadata.hpp"
 #include "proxy/config/sign_in_reader.hpp"
-#include "proxy/gateway/gateway.hpp"
 #include "proxy/oauth/token.hpp"
 
 namespace mcpgate::api {
@@ -53,15 +52,17 @@ Task<std::expected<oauth::Form, Answer>> read_grant(transport::Exchange& exchang
   co_return form;
 }
 
-Task<Answer> redeem_grant(gateway::Gateway& gateway, const gateway::Snapshot& snapshot, transport::Exchange& exchange,
-                          const config::People& people) {
+}  // namespace
+
+Task<Answer> SignIn::redeem_grant(const sessions::Snapshot& snapshot, transport::Exchange& exchange,
+                                  const config::People& people) {
   const auth::Provider& provider = snapshot.authenticator.provider()->for_people();
   const std::string_view address = exchange.head().remote_address;
   const auto refuse = [&](int status, std::string message) {
-    gateway.refusals().record({.address = address}, "sign_in", message);
+    refusals_.record({.address = address}, "sign_in", message);
     return Answer::error(status, std::move(message));
   };
-  if (!gateway.sign_in_throttle().admit(address)) co_return refuse(429, "Too many sign-ins. Try again in a moment.");
+  if (!throttle_.admit(address)) co_return refuse(429, "Too many sign-ins. Try again in a moment.");
   auto form = co_await read_grant(exchange, snapshot.config);
   if (!form) co_return form.error();
   const bool is_new = form->front().value == "authorization_code";
@@ -78,7 +79,7 @@ Task<Answer> redeem_grant(gateway::Gateway& gateway, const gateway::Snapshot& sn
   if (!(*identity)->may({auth::Role::person}))
     co_return refuse(403, "The provider's token has the MCP audience, and not the one for people.");
 
-  if (is_new) gateway.journal().append(sessions::origin_event("gateway.signed_in", {identity->get(), address}));
+  if (is_new) journal_.append(events::authored_event("gateway.signed_in", {identity->get(), address}));
   const auto left = (*identity)->expires_at.value_or(store::Time()) - store::now();
   co_return Answer::ok(json::Object()
                            .string("token", tokens->access_token)
@@ -87,10 +88,7 @@ Task<Answer> redeem_grant(gateway::Gateway& gateway, const gateway::Snapshot& sn
                            .take());
 }
 
-}  // namespace
-
-Task<Answer> answer_sign_in(gateway::Gateway& gateway, const gateway::Snapshot& snapshot,
-                            transport::Exchange& exchange) {
+Task<Answer> SignIn::answer(const sessions::Snapshot& snapshot, transport::Exchange& exchange) {
   const bool describes = exchange.head().method == "GET";
   if (!describes && exchange.head().method != "POST")
     co_return Answer::error(405, "This path does not take this method.");
@@ -105,7 +103,7 @@ Task<Answer> answer_sign_in(gateway::Gateway& gateway, const gateway::Snapshot& 
   if (endpoints->authorization.empty())
     co_return Answer::error(503, "The identity provider has not named a usable authorization endpoint yet.");
   if (describes) co_return Answer::ok(json::Object().raw("oidc", describe_sign_in(people, *endpoints)).take());
-  co_return co_await redeem_grant(gateway, snapshot, exchange, people);
+  co_return co_await redeem_grant(snapshot, exchange, people);
 }
 
 }  // namespace mcpgate::api

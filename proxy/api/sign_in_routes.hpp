@@ -1,13 +1,27 @@
 #pragma once
 
 #include "proxy/api/context.hpp"
+#include "proxy/auth/throttle.hpp"
 
 namespace mcpgate::api {
 
 // The one path under /v1 that needs no credential, since it is how people get theirs.
 inline constexpr std::string_view sign_in_path = "/v1/gateway/sign_in";
 
-transport::Task<Answer> answer_sign_in(gateway::Gateway& gateway, const gateway::Snapshot& snapshot,
-                                       transport::Exchange& exchange);
+// Thread-safe.
+class SignIn {
+ public:
+  SignIn(events::Journal& journal, events::Refusals& refusals) : journal_(journal), refusals_(refusals) {}
+
+  transport::Task<Answer> answer(const sessions::Snapshot& snapshot, transport::Exchange& exchange);
+
+ private:
+  transport::Task<Answer> redeem_grant(const sessions::Snapshot& snapshot, transport::Exchange& exchange,
+                                       const config::People& people);
+
+  events::Journal& journal_;
+  events::Refusals& refusals_;
+  auth::Throttle throttle_{std::chrono::milliseconds(200), 50};
+};
 
 }  // namespace mcpgate::api

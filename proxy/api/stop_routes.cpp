@@ -1,9 +1,8 @@
 #include "proxy/api/stop_routes.hpp"
 
 #include "mcp/json/writer.hpp"
+#include "proxy/events/stored_payload.hpp"
 #include "proxy/fleet/fleet.hpp"
-#include "proxy/gateway/gateway.hpp"
-#include "proxy/sessions/stored_payload.hpp"
 
 namespace mcpgate::api {
 namespace {
@@ -27,28 +26,27 @@ std::expected<policy::Stop, Answer> read_stop(const Context& context) {
     return std::unexpected(Answer::error(400, R"(Give "server", "tool" or "principal", or else "all": true.)"));
   return policy::Stop{std::string(body["server"].string()), std::string(body["tool"].string()),
                       std::string(body["principal"].string()),
-                      sessions::stored_text(*context.snapshot->secrets, body["message"].string())};
+                      events::stored_text(*context.snapshot->secrets, body["message"].string())};
 }
 
 }  // namespace
 
-Task<Answer> list_stops(Context& context) {
-  const auto stops = co_await context.gateway.stops().list();
-  co_return stops ? Answer::page(*stops) : Answer::error(503, stops.error());
+Task<Answer> list_stops(Context& /*context*/, controls::Stops& stops) {
+  const auto listed = co_await stops.list();
+  co_return listed ? Answer::page(*listed) : Answer::error(503, listed.error());
 }
 
-Task<Answer> add_stop(Context& context) {
+Task<Answer> add_stop(Context& context, controls::Stops& stops, asks::Asks& asks, fleet::Fleet& fleet) {
   const auto stop = read_stop(context);
   if (!stop) co_return stop.error();
   // A stop that blocks nothing because of a typo is the worst kind.
-  if (!stop->server.empty() && !context.snapshot->backends.contains(stop->server))
+  if (!stop->server.empty() && !context.snapshot->servers.contains(stop->server))
     co_return Answer::error(404, "server: there is no server of this name.");
-  co_await context.gateway.home().enter();
-  const bool stored = co_await context.gateway.stops().stop(context.origin(), *stop);
+  const bool stored = co_await stops.stop(context.author(), *stop);
   // This replica closes the asks of all, so it must know each one that came before the stop.
-  if (context.gateway.fleet().shared()) co_await context.gateway.fleet().catch_up();
+  co_await fleet.catch_up();
   const auto covered = [&](const store::Facets& call) { return stop->covers(call.server, call.tool, call.principal); };
-  co_await context.gateway.asks().void_all(
+  co_await asks.void_all(
       covered,
       {"stopped", mcp::Reply::tool_error("An administrator has stopped this call. It was not run. " + stop->message)});
   if (!stored)
@@ -57,13 +55,11 @@ Task<Answer> add_stop(Context& context) {
   co_return Answer::ok(json::splice(context.body.root(), {{"message", json::quote(stop->message)}}));
 }
 
-Task<Answer> resume(Context& context) {
+Task<Answer> resume(Context& context, controls::Stops& stops) {
   const auto stop = read_stop(context);
   if (!stop) co_return stop.error();
   const bool all = context.body["all"].is_true();
-  co_await context.gateway.home().enter();
-  const auto lifted =
-      co_await context.gateway.stops().resume(context.origin(), all ? std::nullopt : std::optional(*stop));
+  const auto lifted = co_await stops.resume(context.author(), all ? std::nullopt : std::optional(*stop));
   if (!lifted) co_return Answer::error(503, lifted.error());
   if (*lifted == 0 && !all) co_return Answer::error(404, "No stop has exactly this server, tool and principal.");
   co_return Answer::ok(json::Object().number("resumed", static_cast<std::int64_t>(*lifted)).take());

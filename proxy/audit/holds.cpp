@@ -1,21 +1,21 @@
 #include "proxy/audit/holds.hpp"
 
+#include "proxy/asks/ask.hpp"
+#include "proxy/asks/host_calls.hpp"
 #include "proxy/export/follower.hpp"
-#include "proxy/sessions/ask.hpp"
-#include "proxy/sessions/host_calls.hpp"
 #include "proxy/store/labels.hpp"
 
 namespace mcpgate::audit {
 
 store::Read<std::set<store::Seq>> unfinished_uses(store::Store& store) {
   // In this order, since an approved ask becomes a host's call.
-  const auto asks = co_await store.rows(std::string(sessions::Ask::table));
-  const auto calls = co_await store.rows(sessions::HostCalls::table);
+  const auto asks = co_await store.rows(std::string(asks::Ask::table));
+  const auto calls = co_await store.rows(asks::HostCalls::table);
   if (!asks || !calls) co_return std::unexpected(asks ? calls.error() : asks.error());
   std::set<store::Seq> uses;
   for (const store::Row& row : *asks) {
-    const sessions::Ask ask = sessions::Ask::from_row(row);
-    if (ask.may_still_run() || ask.state == sessions::Ask::State::dispatched) uses.insert(ask.use.id.seq);
+    const asks::Ask ask = asks::Ask::from_row(row);
+    if (ask.may_still_run() || ask.state() == asks::Ask::State::dispatched) uses.insert(ask.use.id.seq);
   }
   for (const store::Row& row : *calls) {
     const store::Seq seq = json::Document::trusted(row.value)["seq"].integer().value_or(0);

@@ -12,11 +12,14 @@ namespace mcpgate::audit {
 using transport::Clock;
 using transport::Task;
 
-Trail::Trail(store::Store& store, fleet::Fleet& fleet, std::string_view master_key)
-    : store_(store), fleet_(fleet), key_(master_key) {
-  fleet_.follow_at_once(archiving_table, [this](const store::News::Item& item) {
-    archiving_elsewhere_ = store::parse_decimal(item.row.value_or(store::Row()).state).value_or(0);
-  });
+Trail::Trail(store::Store& store, fleet::Fleet& fleet, const config::Current& config, std::string_view master_key)
+    : store_(store), fleet_(fleet), config_(config), key_(master_key) {
+  // A row that is there at the start may be that of a leader which has died.
+  const auto follow = [this](fleet::Items items, fleet::Source source) {
+    if (source == fleet::Source::news)
+      archiving_elsewhere_ = store::parse_decimal(items.back().row.value_or(store::Row()).state).value_or(0);
+  };
+  fleet_.mirror({archiving_table, follow, fleet::Mirror::Use::in_gates});
 }
 
 Task<store::Receipt> Trail::commit_signed(store::NewEvent event, store::Seq number,
@@ -67,8 +70,7 @@ Task<> Trail::sign_leftovers() {
     throw std::runtime_error("cannot write the log: " + store_.fault().value_or("it is closed"));
 }
 
-void Trail::start(CurrentConfig config) {
-  config_ = std::move(config);
+void Trail::start() {
   if (fleet_.shared() && fleet_.leads()) transport::spawn(counted(sign_leftovers()));
   transport::spawn(counted(keep_signing()));
   transport::spawn(counted(keep_pruning()));
@@ -113,7 +115,7 @@ Task<> Trail::purge() {
 // Wakes at least once a second, so that a reload's interval holds at once.
 Task<> Trail::keep_signing() {
   const auto interval = [&] {
-    return std::chrono::duration_cast<transport::Duration>(config_()->audit.checkpoint_interval);
+    return std::chrono::duration_cast<transport::Duration>(config_.get()->audit.checkpoint_interval);
   };
   for (auto last = Clock::now(); co_await rest(std::min<transport::Duration>(interval(), std::chrono::seconds(1)));) {
     if (purge_due_) co_await purge();

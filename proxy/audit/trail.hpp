@@ -1,11 +1,13 @@
 #pragma once
 
-#include "proxy/config/config.hpp"
+#include "proxy/config/current.hpp"
 #include "proxy/fleet/fleet.hpp"
 #include "proxy/store/signing.hpp"
 #include "proxy/store/store.hpp"
 #include "proxy/store/upkeep.hpp"
 
+// What keeps the log trustworthy and of bounded size: signed checkpoints, erasure, retention with its archives, backups
+// and the CSV form.
 namespace mcpgate::audit {
 
 struct Refusal {
@@ -18,22 +20,19 @@ struct Erasure {
   bool purged = false;  // no copy is left in the store's files
 };
 
-// Signs the log, erases from it and prunes it. It lives on one loop. Of several replicas, the leader does what is
-// periodic.
+// Signs the log, erases from it and prunes it. It belongs to the home loop. Of several replicas, the leader does what
+// is periodic.
 class Trail {
  public:
-  using CurrentConfig = std::function<std::shared_ptr<const config::Config>()>;
-
-  Trail(store::Store& store, fleet::Fleet& fleet, std::string_view master_key);
+  Trail(store::Store& store, fleet::Fleet& fleet, const config::Current& config, std::string_view master_key);
 
   // Before anything is written: signs what the last run left unsigned, and says so. Throws if the store fails.
   // A replica leaves that to start(), which knows whether an older one is still running.
   transport::Task<> open(std::vector<std::string> earlier_master_keys);
-  void start(CurrentConfig config);
+  void start();
   // Ends with a checkpoint.
   transport::Task<> stop();
 
-  // Any loop may ask.
   [[nodiscard]] std::string public_key() const { return key_.public_key(); }
   // A checkpoint that is the log's last event, or was a moment ago.
   transport::Task<std::expected<std::string, Refusal>> checkpoint();
@@ -61,10 +60,11 @@ class Trail {
 
   store::Store& store_;
   fleet::Fleet& fleet_;
+  const config::Current& config_;
   store::SigningKey key_;
   std::vector<std::string> known_keys_;
   store::Seq inherited_through_ = store_.head();
-  CurrentConfig config_;
+
   store::Seq last_signed_ = 0;
   store::Seq last_checkpoint_ = 0;
   bool purge_due_ = false;

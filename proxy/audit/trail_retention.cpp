@@ -106,7 +106,7 @@ transport::Task<> Trail::keep_pruning() {
     // The last run or leader may have left its work half done.
     if (!led_before) co_await tell_archiving(0);
     if (!led_before && store_.pruned() > 0) co_await sweep();
-    const std::shared_ptr<const config::Config> config = config_();
+    const std::shared_ptr<const config::Config> config = config_.get();
     if (!config->audit.retention) continue;
     const auto interval = std::clamp<transport::Duration>(
         std::chrono::duration_cast<transport::Duration>(*config->audit.retention / 4), 10ms, 1h);

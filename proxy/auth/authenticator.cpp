@@ -22,7 +22,7 @@ std::string_view presented_key(const transport::ReceivedHeaders& headers) {
 }  // namespace
 
 struct Authenticator::State {
-  const Keyring& keyring;
+  const StoredKeys& stored_keys;
   std::shared_ptr<Provider> provider;
   std::vector<std::shared_ptr<const config::Agent>> agents;
   KeyIndex configured;
@@ -31,7 +31,7 @@ struct Authenticator::State {
 
   [[nodiscard]] std::shared_ptr<const Identity> key_with(const std::array<char, 32>& digest) const {
     std::shared_ptr<const Identity> identity = configured.find(digest);
-    return identity ? identity : keyring.current()->find(digest);
+    return identity ? identity : stored_keys.get()->find(digest);
   }
 
   // Null unless the key still stands for that identity, its groups aside.
@@ -45,7 +45,7 @@ struct Authenticator::State {
 
   // Sessions, asks and secrets belong to a principal, so a key and a person share one only if the key says so.
   [[nodiscard]] bool is_name_of_key(std::string_view principal) const {
-    return configured.ownerless.contains(principal) || keyring.current()->ownerless.contains(principal);
+    return configured.ownerless.contains(principal) || stored_keys.get()->ownerless.contains(principal);
   }
 
   [[nodiscard]] Provider& issuer_of(const Identity& identity) const {
@@ -68,9 +68,11 @@ struct Authenticator::State {
 };
 
 Authenticator::Authenticator(const config::Config& config, std::span<const config::Key> generated_keys,
-                             const Keyring& keyring, std::shared_ptr<Provider> provider)
-    : state_(new State{
-          .keyring = keyring, .provider = std::move(provider), .agents = config.agents, .tokens = TokenCache()}) {
+                             const StoredKeys& stored_keys, std::shared_ptr<Provider> provider)
+    : state_(new State{.stored_keys = stored_keys,
+                       .provider = std::move(provider),
+                       .agents = config.agents,
+                       .tokens = TokenCache()}) {
   const std::string& default_agent = config.agents.front()->name;
   for (const auto keys : {std::span(config.auth.keys), generated_keys}) {
     for (const config::Key& key : keys) {

@@ -7,19 +7,20 @@
 #include "proxy/auth/claims.hpp"
 #include "transport/crypto.hpp"
 #include "transport/http.hpp"
+#include "transport/published.hpp"
 #include "transport/task.hpp"
 
 namespace mcpgate::auth {
 
-class Keyring;
+struct KeyIndex;
 class Provider;
 
 // Tells who a request is from, under one configuration. Thread-safe.
 class Authenticator {
  public:
   // `provider` is null without OIDC.
-  Authenticator(const config::Config& config, std::span<const config::Key> generated_keys, const Keyring& keyring,
-                std::shared_ptr<Provider> provider);
+  Authenticator(const config::Config& config, std::span<const config::Key> generated_keys,
+                const transport::Published<KeyIndex>& stored_keys, std::shared_ptr<Provider> provider);
 
   // For keys, and for tokens that were verified before. It neither waits nor allocates. Null leaves the request
   // to verify().

@@ -4,7 +4,6 @@
 
 #include "mcp/json/writer.hpp"
 #include "proxy/config/sign_in_reader.hpp"
-#include "proxy/sessions/journal.hpp"
 #include "transport/crypto.hpp"
 
 namespace mcpgate::auth {
@@ -42,8 +41,9 @@ Identity identity_in(const store::Row& row, const std::string& default_agent) {
   return identity;
 }
 
-store::Commit key_event(std::string_view type, const sessions::Origin& origin, std::string_view description) {
-  return sessions::commit_of(sessions::origin_event(type, origin, json::Object().raw("key", description).take()));
+store::Commit key_commit(store::NewEvent record, std::string_view description) {
+  record.details = json::Object().merge(record.details).raw("key", description).take();
+  return {.events = {std::move(record)}};
 }
 
 }  // namespace
@@ -59,28 +59,36 @@ std::shared_ptr<const Identity> KeyIndex::find(const std::array<char, 32>& diges
   return found == by_digest.end() ? nullptr : found->second;
 }
 
-transport::Task<std::expected<void, std::string>> Keyring::load(std::string default_agent) {
-  while (true) {
-    const std::uint64_t changes_before = changes_;
-    const auto rows = co_await store_.rows(table);
-    if (!rows) co_return std::unexpected("cannot read the keys: " + rows.error());
-    // What was read could bring back a key that was revoked meanwhile.
-    if (changes_ != changes_before) continue;
-    auto index = std::make_shared<KeyIndex>();
-    for (const store::Row& row : *rows) index->add(identity_in(row, default_agent));
-    default_agent_ = std::move(default_agent);
-    current_.set(std::move(index));
-    co_return std::expected<void, std::string>();
+Keyring::Keyring(store::Store& store, StoredKeys& published) : store_(store), current_(published) {
+  current_.set(std::make_shared<KeyIndex>());
+}
+
+void Keyring::use_default_agent(std::string name) {
+  if (std::exchange(default_agent_, std::move(name)) == default_agent_) return;
+  auto index = std::make_shared<KeyIndex>();
+  for (const auto before = current(); const auto& [digest, known] : before->by_digest) {
+    Identity identity = *known;
+    if (!identity.names_agent) identity.actor.agent = default_agent_;
+    index->add(std::move(identity));
   }
+  current_.set(std::move(index));
+}
+
+void Keyring::follow(std::span<const store::News::Item> items) {
+  std::set<std::string_view> names;
+  for (const store::News::Item& item : items) names.insert(item.key);
+  auto index = std::make_shared<KeyIndex>(*current());
+  std::erase_if(index->by_digest, [&](const auto& entry) { return names.contains(entry.second->credential); });
+  for (const store::News::Item& item : items) {
+    index->ownerless.erase(item.key);
+    if (item.row) index->add(identity_in(*item.row, default_agent_));
+  }
+  current_.set(std::move(index));
 }
 
 void Keyring::replace(const std::string& name, const std::optional<store::Row>& row) {
-  auto index = std::make_shared<KeyIndex>(*current());
-  std::erase_if(index->by_digest, [&](const auto& entry) { return entry.second->credential == name; });
-  index->ownerless.erase(name);
-  if (row) index->add(identity_in(*row, default_agent_));
-  current_.set(std::move(index));
-  ++changes_;
+  const store::News::Item item{table, name, row};
+  follow({&item, 1});
 }
 
 store::Read<std::vector<std::string>> Keyring::list() {
@@ -91,12 +99,12 @@ store::Read<std::vector<std::string>> Keyring::list() {
   co_return descriptions;
 }
 
-transport::Task<std::expected<std::string, store::Receipt::Status>> Keyring::create(sessions::Origin origin,
+transport::Task<std::expected<std::string, store::Receipt::Status>> Keyring::create(store::NewEvent record,
                                                                                     NewKey key) {
   const store::Row row{.key = key.terms.name,
                        .state = transport::to_hex(transport::sha256({key.terms.secret}).view()),
-                       .value = describe(key, origin.identity->actor.principal)};
-  store::Commit commit = key_event("gateway.key_created", origin, row.value);
+                       .value = describe(key, record.facets.principal)};
+  store::Commit commit = key_commit(std::move(record), row.value);
   commit.changes.push_back({store::Change::Action::insert, table, row.key, row.state, row.value});
   if (const store::Receipt receipt = co_await store_.commit(std::move(commit)); !receipt.ok())
     co_return std::unexpected(receipt.status);
@@ -104,18 +112,18 @@ transport::Task<std::expected<std::string, store::Receipt::Status>> Keyring::cre
   co_return row.value;
 }
 
-transport::Task<store::Receipt::Status> Keyring::revoke(sessions::Origin origin, std::string name) {
+transport::Task<store::Receipt::Status> Keyring::revoke(store::NewEvent record, std::string name) {
   // A leaked key must stop working even while the store is failing.
   replace(name, std::nullopt);
   const auto row = co_await store_.row(table, name);
   if (!row) co_return store::Receipt::Status::unknown;
   const std::optional<store::Row>& found = *row;
   if (!found) co_return store::Receipt::Status::conflict;
-  store::Commit commit = key_event("gateway.key_revoked", origin, found->value);
+  store::Commit commit = key_commit(std::move(record), found->value);
   commit.changes.push_back(
       {.action = store::Change::Action::erase, .table = table, .key = name, .expected_state = found->state});
   const store::Receipt receipt = co_await store_.commit(std::move(commit));
-  // A reload may have read the row in the meantime.
+  // News of its making may have come in the meantime.
   if (receipt.status != store::Receipt::Status::conflict) replace(name, std::nullopt);
   co_return receipt.status;
 }

@@ -3,13 +3,13 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "proxy/auth/identity.hpp"
-#include "proxy/gateway/published.hpp"
-#include "proxy/sessions/events.hpp"
 #include "proxy/store/store.hpp"
+#include "transport/published.hpp"
 
 namespace mcpgate::auth {
 
@@ -23,8 +23,10 @@ struct KeyIndex {
   [[nodiscard]] std::shared_ptr<const Identity> find(const std::array<char, 32>& digest) const;
 };
 
-// The keys that were made through the API, of which the store holds only digests. current() is for any thread,
-// and the rest for the home loop.
+using StoredKeys = transport::Published<KeyIndex>;
+
+// The keys that were made through the API, of which the store holds only digests. It belongs to the home loop, and
+// publishes them for the others.
 class Keyring {
  public:
   struct NewKey {
@@ -37,26 +39,26 @@ class Keyring {
   // A row's key is the name, its state the digest in hex, and its value the description.
   static constexpr const char* table = "keys";
 
-  explicit Keyring(store::Store& store) : store_(store) {}
+  Keyring(store::Store& store, StoredKeys& published);
 
-  transport::Task<std::expected<void, std::string>> load(std::string default_agent);
-  void follow(const store::News::Item& item) { replace(item.key, item.row); }
+  void follow(std::span<const store::News::Item> items);
+  // For the keys that name no agent.
+  void use_default_agent(std::string name);
   [[nodiscard]] std::shared_ptr<const KeyIndex> current() const { return current_.get(); }
 
   // Each key's description in JSON, in the order of their names.
   store::Read<std::vector<std::string>> list();
-  // Gives the description. A name that is taken is a conflict.
-  transport::Task<std::expected<std::string, store::Receipt::Status>> create(sessions::Origin origin, NewKey key);
+  // `record` says who asks, and is completed here. Gives the description. A name that is taken is a conflict.
+  transport::Task<std::expected<std::string, store::Receipt::Status>> create(store::NewEvent record, NewKey key);
   // An unknown name is a conflict.
-  transport::Task<store::Receipt::Status> revoke(sessions::Origin origin, std::string name);
+  transport::Task<store::Receipt::Status> revoke(store::NewEvent record, std::string name);
 
  private:
   void replace(const std::string& name, const std::optional<store::Row>& row);
 
   store::Store& store_;
   std::string default_agent_;
-  std::uint64_t changes_ = 0;
-  gateway::Published<KeyIndex> current_{std::make_shared<KeyIndex>()};
+  StoredKeys& current_;
 };
 
 }  // namespace mcpgate::auth

@@ -5,9 +5,9 @@
 
 #include "proxy/auth/jwt.hpp"
 #include "proxy/config/sign_in.hpp"
-#include "proxy/gateway/published.hpp"
 #include "proxy/oauth/web.hpp"
 #include "proxy/store/store.hpp"
+#include "transport/published.hpp"
 
 namespace mcpgate::auth {
 
@@ -54,8 +54,8 @@ class Provider : public std::enable_shared_from_this<Provider> {
   std::shared_ptr<const config::Oidc> settings_;
   std::shared_ptr<Provider> for_people_;
   oauth::Web web_;
-  gateway::Published<KeySet> keys_{std::make_shared<KeySet>()};
-  gateway::Published<Endpoints> endpoints_{std::make_shared<Endpoints>()};
+  transport::Published<KeySet> keys_{std::make_shared<KeySet>()};
+  transport::Published<Endpoints> endpoints_{std::make_shared<Endpoints>()};
 
   std::string record_;  // as stored
   bool fetching_ = false;

@@ -9,7 +9,7 @@
 #include "proxy/cli/check_listing.hpp"
 #include "proxy/cli/config_options.hpp"
 #include "proxy/cli/text.hpp"
-#include "proxy/gateway/names.hpp"
+#include "proxy/servers/names.hpp"
 #include "transport/http_server.hpp"
 #include "transport/tls.hpp"
 
@@ -33,7 +33,7 @@ std::vector<ToolRow> tool_rows(const config::Config& config, const std::vector<L
           std::ranges::find_if(servers, [&](const ListedServer& one) { return one.known.name == entry.server->name; });
       for (const auto& tool : server->known.tools) {
         ToolRow& row = rows.emplace_back(agent->name, entry.server->name, tool->name,
-                                         gateway::combined_name(entry, tool->name), entry.toolset.setting(tool->name));
+                                         servers::combined_name(entry, tool->name), entry.toolset.setting(tool->name));
         const auto rules = config.policy.rules->for_tool(row.server, row.name);
         for (const policy::Rule* rule : *rules) {
           if (policy::selects(rule->selectors.agents, row.agent)) row.rules.push_back(rule->id);
@@ -55,10 +55,10 @@ void lint_names(const std::vector<ToolRow>& rows, std::vector<policy::Warning>& 
           {"ambiguous_name", fmt::format(R"({} names tools of both {} and {}; rename one under "aliases")", start,
                                          json::quote(other->second->server), json::quote(row.server))});
     }
-    if (row.combined_name.size() > gateway::longest_combined_name) {
+    if (row.combined_name.size() > servers::longest_combined_name) {
       warnings.push_back(
           {"long_name", fmt::format(R"({} is over {} characters, which some hosts refuse; shorten it under "aliases")",
-                                    start, gateway::longest_combined_name)});
+                                    start, servers::longest_combined_name)});
     }
   }
 }

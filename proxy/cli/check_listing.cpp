@@ -6,7 +6,7 @@
 #include "mcp/json/writer.hpp"
 #include "policy/builtin_tools.hpp"
 #include "policy/secrets/scanner.hpp"
-#include "proxy/gateway/catalog.hpp"
+#include "proxy/servers/catalog.hpp"
 #include "proxy/upstream/server.hpp"
 
 namespace mcpgate::cli {
@@ -17,8 +17,8 @@ using transport::Task;
 constexpr std::chrono::seconds listing_timeout{60};
 
 void add_tools(ListedServer& server, const std::vector<mcp::Reply>& pages) {
-  const gateway::Listing listing = gateway::compile_listing(pages);
-  for (const gateway::ListedTool& listed : listing.tools) server.known.tools.push_back(listed.tool);
+  const servers::Listing listing = servers::compile_listing(pages);
+  for (const servers::ListedTool& listed : listing.tools) server.known.tools.push_back(listed.tool);
   server.known.withheld = listing.withheld;
   server.known.listed = true;
 }
@@ -38,11 +38,11 @@ Task<> list_one(upstream::Supervisor& supervisor, std::shared_ptr<const config::
   // Tokens and vaults belong to the running gateway.
   if (definition->personal() || definition->auth.type != config::ServerAuth::Type::none) co_return;
   const auto server = supervisor.add(definition);
-  const auto link = server->link(gateway::survey_profile(*definition), {});
+  const auto link = server->link(servers::survey_profile(*definition), {});
   transport::Cancellation given_up;
   transport::Timer timer;
   timer.start(listing_timeout, [&given_up] { given_up.request(); });
-  const auto pages = co_await gateway::list_tool_pages(*link, definition->name, {.cancellation = &given_up});
+  const auto pages = co_await servers::list_tool_pages(*link, definition->name, {.cancellation = &given_up});
   if (pages) {
     add_tools(listed, *pages);
   } else {

@@ -10,7 +10,7 @@
 #include "mcp/spelling.hpp"
 #include "proxy/cli/commands.hpp"
 #include "proxy/cli/text.hpp"
-#include "proxy/version.hpp"
+#include "proxy/config/version.hpp"
 
 namespace mcpgate::cli {
 namespace {
@@ -68,7 +68,7 @@ Exit run_to_the_end(Command& command) {
 
 Exit run(std::vector<std::string> arguments) {
   CLI::App app("A gateway between agent hosts and MCP servers: policy, approvals and an audit log.", "mcpgate");
-  app.set_version_flag("--version", fmt::format("mcpgate {}", version()));
+  app.set_version_flag("--version", fmt::format("mcpgate {}", config::version()));
   app.require_subcommand(0, 1);
 
   std::vector<std::pair<CLI::App*, std::unique_ptr<Command>>> commands;

@@ -8,8 +8,9 @@
 #include "mcp/json/writer.hpp"
 #include "policy/auto/path_zone.hpp"
 #include "policy/auto/session_memory.hpp"
+#include "proxy/calls/host_tools.hpp"
 #include "proxy/config/place.hpp"
-#include "proxy/managed/host_decision.hpp"
+#include "proxy/sessions/memories.hpp"
 #include "transport/crypto.hpp"
 
 namespace mcpgate::cli {
@@ -65,11 +66,7 @@ class Case {
 
   Added add_message(json::Value content) {
     if (!content.is_array() && !content.is_string()) return std::unexpected("needs content");
-    std::string text(content.string());
-    for (const auto block : content.elements()) {
-      if (block["type"].string() == "text") text.append(block["text"].string()).append("\n");
-    }
-    memory_.add_user_message(text);
+    memory_.add_user_message(content.is_string() ? std::string(content.string()) : sessions::words_of_message(content));
     return {};
   }
 
@@ -93,11 +90,21 @@ class Case {
   std::expected<Decided, std::string> decide_host_call(json::Value event, json::Value input) {
     const std::string_view cwd = event["gateway"]["cwd"].string();
     if (!cwd.empty() && !cwd.starts_with('/')) return std::unexpected("needs an absolute gateway.cwd");
-    const managed::HostCall call{std::string(event["name"].string()), input,
-                                 cwd.empty() ? "" : policy::collapse_path(cwd)};
-    const managed::HostTool found = managed::find_host_tool(definition_["tools"], agent_.built_in, call.name, false);
-    const policy::Decision decision = found.decide(config_.policy, call, actor_, memory_);
-    return Decided{found.tool, input, decision, found.states(decision)};
+    const std::string_view name = event["name"].string();
+    const std::string folder = cwd.empty() ? "" : policy::collapse_path(cwd);
+    const calls::HostTool found = calls::find_host_tool(definition_["tools"], agent_.built_in, name, false);
+    policy::Decision decision{.reason = found.refusal(input)};
+    if (decision.reason.code.empty()) {
+      decision = policy::decide(config_.policy, {.name = name,
+                                                 .tool = found.tool.get(),
+                                                 .arguments = input,
+                                                 .actor = &actor_,
+                                                 .setting = found.setting,
+                                                 .place = calls::place_of_host(folder, config_.policy.automatic),
+                                                 .memory = &memory_});
+    }
+    return Decided{found.tool, input, decision,
+                   found.states_allow() || decision.permission != policy::Permission::allow};
   }
 
   Added add_use(json::Value event, Decider decide) {

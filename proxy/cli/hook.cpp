@@ -63,9 +63,9 @@ class HookRun {
     } else if (tool.starts_with("mcp__")) {
       session_.announce(id);
     } else if (const std::optional<MappedCall> call = map_claude_tool(tool, input)) {
-      judge_mapped(id, *call);
+      submit(id, call->name, call->input, false);
     } else {
-      notes_.open_call(id, session_.record(tool, input.raw()));
+      submit(id, tool, input.raw(), true);
     }
   }
 
@@ -109,8 +109,8 @@ class HookRun {
     return names(options_.key_file) || names(notes_.folder());
   }
 
-  void judge_mapped(std::string_view id, const MappedCall& call) {
-    const auto verdict = session_.submit(call.name, call.input, std::chrono::seconds(options_.wait_seconds));
+  void submit(std::string_view id, std::string_view tool, std::string_view input, bool unmapped) {
+    const auto verdict = session_.submit(tool, input, std::chrono::seconds(options_.wait_seconds), unmapped);
     if (!verdict.allowed) {
       decide("deny", verdict.message);
       return;

@@ -60,10 +60,11 @@ void HookSession::send_message(std::string_view text) {
   send_event(json::Object().string("type", "user.message").raw("content", text_blocks(text)).take());
 }
 
-HookSession::Verdict HookSession::submit(std::string_view tool, std::string_view input, std::chrono::seconds wait) {
-  const json::Document use = post_tool_use(tool, input, false);
+HookSession::Verdict HookSession::submit(std::string_view tool, std::string_view input, std::chrono::seconds wait,
+                                         bool unmapped) {
+  const json::Document use = post_tool_use(tool, input, unmapped);
   Verdict verdict{.event_id = id_in(use)};
-  if (use["evaluated_permission"].string() == "allow") {
+  if (use["evaluated_permission"].string() == "allow" || (unmapped && !use["evaluated_permission"])) {
     verdict.allowed = true;
     verdict.examined = use["evaluation"]["type"].string() == "auto";
     return verdict;

@@ -23,7 +23,7 @@ class HookSession {
 
   void send_message(std::string_view text);
   // Waits up to `wait` for a person.
-  Verdict submit(std::string_view tool, std::string_view input, std::chrono::seconds wait);
+  Verdict submit(std::string_view tool, std::string_view input, std::chrono::seconds wait, bool unmapped = false);
   // Only records the call, and gives its event's id.
   std::string record(std::string_view tool, std::string_view input);
   void report(std::string_view event_id, std::string_view text, bool is_error);

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "policy/rules/blind_spots.hpp"
+#include "proxy/calls/call.hpp"
 #include "proxy/config/place.hpp"
-#include "proxy/gateway/judgement.hpp"
 #include "proxy/store/event.hpp"
 
 namespace mcpgate::cli {
@@ -21,7 +21,7 @@ constexpr std::string_view message_type = "user.message";
 
 // Refusals that no config would have changed.
 constexpr std::array lasting_refusals = {reason::unknown_tool, reason::invalid_arguments, reason::stopped,
-                                         reason::protected_path, gateway::server_unavailable};
+                                         reason::protected_path, calls::server_unavailable};
 
 bool has_auto(const config::AgentServer& server) {
   return server.toolset.default_config.policy == PermissionPolicy::automatic ||
@@ -125,6 +125,14 @@ void Replay::replay_call(json::Value event) {
   if (std::ranges::find(lasting_refusals, recorded.code) != lasting_refusals.end())
     return report_.add_unchanged(recorded);
 
+  // A read that a rule held or denied.
+  if (details["method"]) {
+    call.kind = policy::CallKind::relayed;
+    return report_.add(
+        recorded, policy::decide(draft_.policy, call,
+                                 {.now = store::parse_time(event["processed_at"].string()).value_or(store::Time())}));
+  }
+
   const auto server = std::ranges::find(draft_.servers, recorded.server, &config::Server::name);
   const bool is_configured = server != draft_.servers.end();
   if (is_configured) call.place = config::place_of(**server, draft_.policy.automatic);
@@ -154,8 +162,8 @@ void Replay::decide_again(const Recorded& recorded, const policy::Call& call, Re
   }
 
   const auto time = store::parse_time(recorded.event["processed_at"].string());
-  const policy::Decision draft = policy::decide(
-      draft_.policy, call, {.rate_counters = time ? &counters_ : nullptr, .now = time.value_or(store::Time())});
+  policy::Decision draft = policy::decide(draft_.policy, call, {.now = time.value_or(store::Time())});
+  if (time) counters_.apply(draft, call.actor->principal, *time);
   const bool by_auto = draft.evaluation == PermissionPolicy::automatic;
   // The real arguments passed the schema of their day.
   const bool is_invalid = draft.reason.code == reason::invalid_arguments;

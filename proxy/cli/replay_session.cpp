@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "policy/rules/blind_spots.hpp"
+#include "proxy/sessions/memories.hpp"
 
 namespace mcpgate::cli {
 namespace {
@@ -15,9 +16,7 @@ constexpr std::size_t most_open_bytes = std::size_t{256} << 10U;
 
 void ReplaySession::add_user_message(json::Value event) {
   has_gaps = has_gaps || policy::holds_mask(event["content"].raw());
-  for (const json::Value block : event["content"].elements()) {
-    if (block["text"].is_string()) memory.add_user_message(block["text"].string());
-  }
+  memory.add_user_message(sessions::words_of_message(event["content"]));
 }
 
 void ReplaySession::add_call(json::Value event, const policy::Tool& tool) {

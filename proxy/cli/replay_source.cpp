@@ -1,7 +1,7 @@
 #include "proxy/cli/replay_source.hpp"
 
 #include "proxy/cli/gateway_client.hpp"
-#include "proxy/gateway/pins.hpp"
+#include "proxy/servers/pins.hpp"
 #include "proxy/store/configured.hpp"
 #include "proxy/store/search.hpp"
 
@@ -39,7 +39,7 @@ class ReplayFromStore final : public ReplaySource {
   explicit ReplayFromStore(const config::Config& config) : connection_(store::open_configured_to_read(config)) {}
 
   void each_tool(const ToolVisitor& visit) override {
-    for (store::Row& row : connection_->rows(gateway::Pins::table)) {
+    for (store::Row& row : connection_->rows(servers::Pins::table)) {
       // A key with no tool's name holds the server's instructions.
       if (row.key.ends_with('\n')) continue;
       visit(row.key.substr(0, row.key.find('\n')), json::Document::trusted(std::move(row.value)).root());

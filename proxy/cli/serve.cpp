@@ -7,7 +7,7 @@
 
 #include "proxy/cli/config_options.hpp"
 #include "proxy/config/data_folder.hpp"
-#include "proxy/service.hpp"
+#include "proxy/service/service.hpp"
 #include "transport/linux/system.hpp"
 #include "transport/loop.hpp"
 
@@ -48,7 +48,7 @@ class Serve final : public Command {
     spdlog::set_level(spdlog::level::from_str(config->log_level));
 
     transport::Loop signals;
-    std::optional<Service> service;
+    std::optional<service::Service> service;
     const std::shared_ptr<void> watch = transport::watch_signals(signals, {SIGHUP, SIGINT, SIGTERM}, [&](int signal) {
       if (signal == SIGHUP) {
         service->reload(config_.source());

@@ -4,6 +4,7 @@
 
 #include "mcp/json/writer.hpp"
 #include "proxy/cli/browser_return.hpp"
+#include "proxy/config/addresses.hpp"
 #include "proxy/oauth/login.hpp"
 #include "transport/url.hpp"
 
@@ -27,7 +28,7 @@ Exit login_to_server(GatewayClient& gateway, const std::string& server, const Se
   }
   // The answer reaches the gateway only through this command and under its key, so nobody else can finish the login.
   const std::string fixed(gateway.get(route(""))["redirect_uri"].string());
-  const auto address = oauth::loopback_address(fixed);
+  const auto address = config::loopback_address(fixed);
   if (!fixed.empty() && !address)
     throw std::runtime_error("the server's redirect_uri is not a loopback address with a port");
   BrowserReturn browser(address ? address->port : 0, address ? address->host : "127.0.0.1");

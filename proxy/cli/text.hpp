@@ -5,20 +5,19 @@
 #include <vector>
 
 #include "mcp/json/document.hpp"
+#include "mcp/printable.hpp"
 
 // Others' text, made safe to show at a terminal.
 namespace mcpgate::cli {
 
-// One line. Control, direction and invisible characters become JSON escapes, and stray bytes \xNN.
-std::string printable(std::string_view text);
-// Likewise, but line feeds stay.
-std::string printable_lines(std::string_view text);
-// One line of JSON with the same meaning and digits, escaped likewise.
+using mcp::printable;
+using mcp::printable_lines;
+using mcp::shortened;
+
+// One line of JSON with the same meaning and digits, escaped as printable() does.
 std::string printable_json(json::Value value);
 // Likewise with one member a line. Lines after the first are indented by `indent` spaces.
 std::string indented_json(json::Value value, std::size_t indent = 0);
-// At most `width` characters, ending in an ellipsis if cut.
-std::string shortened(std::string_view text, std::size_t width);
 
 class Table {
  public:

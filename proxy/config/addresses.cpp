@@ -48,4 +48,19 @@ std::optional<std::string> comparable_url(std::string_view text) {
   return comparable;
 }
 
+std::pair<std::string, std::string> origin_and_path(std::string_view url) {
+  url = url.substr(0, url.find_first_of("?#"));
+  const std::size_t start = std::min(url.size(), url.find('/', url.find("://") + 3));
+  std::string_view path = url.substr(start);
+  if (path.ends_with('/')) path.remove_suffix(1);
+  return {std::string(url.substr(0, start)), std::string(path)};
+}
+
+std::optional<Address> loopback_address(std::string_view redirect_uri) {
+  constexpr std::string_view scheme = "http://";
+  if (!redirect_uri.starts_with(scheme) || !comparable_url(redirect_uri)) return {};
+  auto address = parse_address(origin_and_path(redirect_uri).first.substr(scheme.size()));
+  return address && is_loopback(address->host) ? address : std::nullopt;
+}
+
 }  // namespace mcpgate::config

@@ -6,7 +6,7 @@
 
 #include "proxy/config/addresses.hpp"
 #include "proxy/config/server_reader.hpp"
-#include "proxy/export/webhook_names.hpp"
+#include "proxy/config/webhook_names.hpp"
 #include "transport/crypto.hpp"
 
 namespace mcpgate::config {
@@ -98,7 +98,7 @@ void read_webhook_fields(Reader& reader, Expander& expander, Fields& fields, Not
     if (secret) notifier.signing_keys.push_back(read_signing_key(reader, expander, secret));
   }
   std::vector<std::string_view> known;
-  std::ranges::transform(exports::webhook_names, std::back_inserter(known), &exports::WebhookName::webhook);
+  std::ranges::transform(webhook_names, std::back_inserter(known), &WebhookName::webhook);
   for (const json::Value name : reader.elements(fields["events"])) {
     if (reader.one_of(name, known)) notifier.events.emplace_back(name.string());
   }

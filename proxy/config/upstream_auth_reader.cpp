@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "proxy/oauth/login.hpp"
+#include "proxy/config/addresses.hpp"
 
 namespace mcpgate::config {
 namespace {
@@ -52,7 +52,7 @@ void read_login_settings(Reader& reader, Expander& expander, Fields& fields, Ser
   auth.client_metadata_url = expander.url(fields["client_metadata_url"]);
   if (auth.client_metadata_url.starts_with("http:")) reader.fault(fields["client_metadata_url"], "must be https");
   auth.redirect_uri = expander.url(fields["redirect_uri"]);
-  if (!auth.redirect_uri.empty() && !oauth::loopback_address(auth.redirect_uri))
+  if (!auth.redirect_uri.empty() && !loopback_address(auth.redirect_uri))
     reader.fault(fields["redirect_uri"], "expected a loopback URL with a port, such as http://127.0.0.1:8976/callback");
 }
 
@@ -82,7 +82,7 @@ ServerAuth read_server_auth(Reader& reader, Expander& expander, json::Value obje
   const auto is_authorization = [](const auto& header) {
     return transport::equal_ignoring_case(header.first, "Authorization");
   };
-  if (std::ranges::any_of(server.headers, is_authorization) || oauth::origin_and_path(server.url).first.contains('@'))
+  if (std::ranges::any_of(server.headers, is_authorization) || origin_and_path(server.url).first.contains('@'))
     reader.fault(object, "cannot be combined with an Authorization header or a user in the URL");
   return auth;
 }

@@ -1,4 +1,4 @@
-# Bundles the console in the build folder, and adds it to the proxy library.
+# Bundles the console in the build folder, and adds it to its library.
 set(console_source ${CMAKE_CURRENT_LIST_DIR})
 set(console_build ${CMAKE_CURRENT_BINARY_DIR}/console)
 mcpgate_npm_install(${console_source} ${console_build})
@@ -18,4 +18,4 @@ add_custom_command(OUTPUT ${console_build}/assets.cpp
   WORKING_DIRECTORY ${console_build}
   COMMENT "Bundling the console"
   VERBATIM)
-target_sources(proxy PRIVATE ${console_build}/assets.cpp)
+target_sources(proxy_console PRIVATE ${console_build}/assets.cpp)

@@ -5,21 +5,22 @@
 #include <algorithm>
 
 #include "mcp/json/writer.hpp"
-#include "proxy/sessions/stored_payload.hpp"
+#include "proxy/events/stored_payload.hpp"
 
 namespace mcpgate::edge {
 
-gateway::SessionRegistry::Opening Arrival::opening(json::Value client_info) const {
+sessions::SessionRegistry::Opening Arrival::opening(json::Value client_info) const {
   return {identity, exchange->head().remote_address, headers()["mcpgate-session"], client_info, api, place};
 }
 
-gateway::Inbound Arrival::inbound(std::shared_ptr<gateway::Client> client, mcp::Message message) const {
+methods::Inbound Arrival::inbound(std::shared_ptr<sessions::Host> host, mcp::Message message) const {
   const json::Value meta = message.params["_meta"];
   auto trace = transport::TraceContext::of(meta["traceparent"].string(), meta["tracestate"].string());
-  return {.snapshot = snapshot,
+  return {.parts = &parts.methods,
+          .snapshot = snapshot,
           .identity = identity,
           .agent = agent,
-          .client = std::move(client),
+          .host = std::move(host),
           .address = std::string(exchange->head().remote_address),
           .relayed_by = exchange->head().relayed_by,
           .only_server = only_server,
@@ -27,11 +28,11 @@ gateway::Inbound Arrival::inbound(std::shared_ptr<gateway::Client> client, mcp::
           .message = std::move(message)};
 }
 
-transport::Task<std::expected<gateway::Introduction, std::string>> Arrival::introduce(mcp::Revision caller) const {
-  const std::vector<std::string> vault_ids = gateway::vault_ids_of(api.get());
+transport::Task<std::expected<methods::Introduction, std::string>> Arrival::introduce(mcp::Revision caller) const {
+  const std::vector<std::string> vault_ids = sessions::vault_ids_of(api.get());
   const vaults::Holder holder{*identity, vault_ids};
-  if (only_server.empty()) co_return co_await gateway::introduce_all(*snapshot, agent->servers, caller, holder);
-  co_return co_await gateway::introduce_server(
+  if (only_server.empty()) co_return co_await methods::introduce_all(*snapshot, agent->servers, caller, holder);
+  co_return co_await methods::introduce_server(
       *snapshot, *std::ranges::find(agent->servers, only_server, &config::AgentServer::name), caller, holder);
 }
 
@@ -41,8 +42,8 @@ Arrival::Refusal Arrival::unknown_notification(const mcp::Message& message) {
 }
 
 std::string Arrival::record(const Refusal& refusal, json::Value id) const {
-  const std::string message = sessions::stored_text(*snapshot->secrets, refusal.message);
-  gateway.refusals().record(
+  const std::string message = events::stored_text(*snapshot->secrets, refusal.message);
+  parts.path().refusals.record(
       {identity.get(), exchange->head().remote_address, session ? std::string_view(session->id) : ""}, refusal.reason,
       message);
   return mcp::response_text(id.is_string() || id.is_number() ? id.raw() : "",

@@ -4,36 +4,51 @@
 #include <string>
 
 #include "mcp/message.hpp"
-#include "proxy/gateway/gateway.hpp"
-#include "proxy/gateway/introduction.hpp"
-#include "proxy/gateway/request.hpp"
+#include "proxy/methods/host_request.hpp"
+#include "proxy/methods/introduction.hpp"
+#include "proxy/sessions/credential_watch.hpp"
 #include "transport/http_server.hpp"
 
-// The gateway as an MCP server: HTTP and the protocol's revisions end here.
+// The gateway as an MCP server: HTTP and the protocol's revisions end here. endpoint.cpp reads a request and finds its
+// era. legacy.cpp serves hosts that open a session with `initialize`, and modern.cpp those that keep no state. Both
+// hand a HostRequest to methods/.
 namespace mcpgate::edge {
 
 // What a caller says of itself is kept for as long as its session.
 inline constexpr std::size_t largest_profile = std::size_t{64} << 10U;
 inline constexpr std::size_t largest_batch = 1000;
 
+// What the endpoints use.
+struct Parts {
+  methods::Parts methods;
+  sessions::HostParts hosts;
+  sessions::SessionRegistry& sessions;
+  sessions::ApiSessions& api_sessions;
+  sessions::CredentialWatch& credential_watch;
+  fleet::Places& places;
+
+  [[nodiscard]] const calls::Path& path() const { return methods.path; }
+  [[nodiscard]] bool among_replicas() const { return places.peers().fleet().shared(); }
+};
+
 // An authenticated HTTP request to an MCP endpoint.
 struct Arrival {
-  gateway::Gateway& gateway;
-  std::shared_ptr<const gateway::Snapshot> snapshot;
+  const Parts& parts;
+  std::shared_ptr<const sessions::Snapshot> snapshot;
   std::shared_ptr<const auth::Identity> identity;
   std::shared_ptr<transport::Exchange> exchange;
   std::string only_server;     // empty on /mcp
   std::string api_session_id;  // if the path names one
   std::string place;           // of its session; empty without replicas
-  std::shared_ptr<gateway::ApiSession> api;
+  std::shared_ptr<sessions::ApiSession> api;
   std::shared_ptr<const config::Agent> agent;
-  std::shared_ptr<gateway::Session> session;  // once known
-  transport::ByteBudget::Lease lease;         // for what the body takes beyond its bytes, which the exchange covers
+  std::shared_ptr<sessions::Session> session;  // once known
+  transport::ByteBudget::Lease lease;          // for what the body takes beyond its bytes, which the exchange covers
 
   [[nodiscard]] const transport::ReceivedHeaders& headers() const { return exchange->head().headers; }
-  [[nodiscard]] gateway::SessionRegistry::Opening opening(json::Value client_info) const;
-  [[nodiscard]] gateway::Inbound inbound(std::shared_ptr<gateway::Client> client, mcp::Message message) const;
-  [[nodiscard]] transport::Task<std::expected<gateway::Introduction, std::string>> introduce(
+  [[nodiscard]] sessions::SessionRegistry::Opening opening(json::Value client_info) const;
+  [[nodiscard]] methods::Inbound inbound(std::shared_ptr<sessions::Host> host, mcp::Message message) const;
+  [[nodiscard]] transport::Task<std::expected<methods::Introduction, std::string>> introduce(
       mcp::Revision caller) const;
 
   struct Refusal {

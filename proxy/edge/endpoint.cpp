@@ -26,7 +26,7 @@ Refusal over_budget() {
 std::optional<Refusal> take_on(Arrival& arrival, const json::Document& body) {
   constexpr std::size_t state_of_a_request = std::size_t{8} << 10U;
   const std::size_t requests = body.root().is_array() ? body.root().size() : body["method"] && body["id"] ? 1 : 0;
-  if (requests != 0 && arrival.gateway.budget().overdrawn()) return over_budget();
+  if (requests != 0 && arrival.parts.methods.budget.overdrawn()) return over_budget();
   arrival.lease.force(json::footprint(body) - body.text().size() +
                       (std::min(requests, largest_batch) * state_of_a_request));
   return {};
@@ -49,14 +49,18 @@ Task<std::expected<json::Document, Refusal>> read_json(Arrival& arrival) {
   if (!body)
     co_return std::unexpected(Refusal{400, "malformed", mcp::code::parse_error, "The message did not arrive whole."});
 
-  const std::size_t nodes = json::node_bytes(*body);
-  arrival.lease = transport::ByteBudget::Lease(arrival.gateway.budget());
+  transport::Workers& workers = arrival.parts.path().workers;
+  const std::string& principal = arrival.identity->actor.principal;
+  const std::size_t nodes = co_await workers.scan(body->size(), principal, [&] { return json::node_bytes(*body); });
+  arrival.lease = transport::ByteBudget::Lease(arrival.parts.methods.budget);
   if (!arrival.lease.resize(nodes)) {
-    if (body->size() + nodes <= arrival.gateway.budget().limit()) co_return std::unexpected(over_budget());
+    if (body->size() + nodes <= arrival.parts.methods.budget.limit()) co_return std::unexpected(over_budget());
     co_return std::unexpected(Refusal{413, "too_large", mcp::code::invalid_request,
                                       "The message has more values than limits.buffered_bytes has room for."});
   }
-  auto parsed = json::Document::parse(*std::move(body), {.max_depth = limits.json_depth});
+  auto parsed = co_await workers.scan(body->size(), principal, [&] {
+    return json::Document::parse(*std::move(body), {.max_depth = limits.json_depth});
+  });
   if (parsed) co_return *std::move(parsed);
   const json::ParseError& error = parsed.error();
   const std::string message = "Invalid JSON at byte " + std::to_string(error.offset) + ": " + error.message + ".";
@@ -119,7 +123,7 @@ std::string place_of(const Arrival& arrival, const Reading& reading) {
   if (!arrival.api_session_id.empty() || !reading.message || reading.kind == Reading::Kind::in_session) {
     const std::string_view id =
         arrival.api_session_id.empty() ? handle_in(arrival.headers()["mcp-session-id"]) : arrival.api_session_id;
-    return std::string(gateway::looks_like_id(id) ? fleet::place_of(id) : "");
+    return std::string(sessions::looks_like_id(id) ? fleet::place_of(id) : "");
   }
   const bool opens = reading.kind == Reading::Kind::initialize;
   const json::Value params = reading.message->params;
@@ -134,7 +138,7 @@ std::string place_of(const Arrival& arrival, const Reading& reading) {
 Task<> serve_here(Arrival& arrival, Reading& reading) {
   const json::Value id = reading.body["id"];
   if (!arrival.api_session_id.empty()) {
-    auto admitted = co_await arrival.gateway.api_sessions().admit(
+    auto admitted = co_await arrival.parts.api_sessions.admit(
         {arrival.identity.get(), arrival.exchange->head().remote_address, arrival.api_session_id}, *arrival.snapshot);
     if (!admitted)
       co_return arrival.refuse(
@@ -142,7 +146,7 @@ Task<> serve_here(Arrival& arrival, Reading& reading) {
     arrival.api = *std::move(admitted);
   }
   // The caller chooses how long its body takes, and must not keep an old policy or a revoked key by that.
-  arrival.snapshot = arrival.gateway.snapshot();
+  arrival.snapshot = arrival.parts.path().snapshots.get();
   if (!arrival.snapshot->authenticator.still_accepts(*arrival.identity))
     co_return arrival.refuse({401, "unauthenticated", mcp::code::invalid_request, "The credential is no longer valid."},
                              id);
@@ -168,8 +172,8 @@ Task<> serve_at_its_place(Arrival& arrival, Reading& reading) {
   using enum fleet::Places::Errand;
   const bool calls =
       reading.message && reading.message->method == "tools/call" && !reading.message->params["requestState"];
-  const auto stay = co_await arrival.gateway.places().reach(arrival.place, *arrival.exchange, reading.body.text(),
-                                                            calls ? new_call : other);
+  const auto stay = co_await arrival.parts.places.reach(arrival.place, *arrival.exchange, reading.body.text(),
+                                                        calls ? new_call : other);
   if (!stay)
     co_return arrival.refuse({stay.error().status, "unavailable", mcp::code::internal_error, stay.error().message},
                              reading.body["id"]);
@@ -179,7 +183,7 @@ Task<> serve_at_its_place(Arrival& arrival, Reading& reading) {
 }  // namespace
 
 Task<> serve_endpoint(Arrival arrival) {
-  const gateway::Drain::Work work(arrival.gateway.drain());
+  const fleet::Drain::Work work(arrival.parts.path().drain);
   if (arrival.headers()["mcpgate-session"].size() > longest_session_header) {
     co_return arrival.refuse(
         {400, "malformed", mcp::code::invalid_request, "Mcpgate-Session is longer than 256 bytes."});
@@ -192,7 +196,7 @@ Task<> serve_endpoint(Arrival arrival) {
     if (const auto refusal = take_on(arrival, reading.body)) co_return arrival.refuse(*refusal, reading.body["id"]);
   }
   if (const auto refusal = classify(arrival, reading)) co_return arrival.refuse(*refusal, reading.body["id"]);
-  if (arrival.gateway.fleet().shared()) arrival.place = place_of(arrival, reading);
+  if (arrival.parts.among_replicas()) arrival.place = place_of(arrival, reading);
   co_await (arrival.place.empty() ? serve_here : serve_at_its_place)(arrival, reading);
 }
 

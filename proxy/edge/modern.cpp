@@ -7,7 +7,7 @@
 #include "mcp/translate.hpp"
 #include "proxy/edge/modern_headers.hpp"
 #include "proxy/edge/modern_request.hpp"
-#include "proxy/gateway/capabilities.hpp"
+#include "proxy/servers/capabilities.hpp"
 
 namespace mcpgate::edge {
 namespace {
@@ -40,9 +40,9 @@ std::optional<Arrival::Refusal> method_fault(const mcp::Message& request) {
                             "Method not found: " + std::string(request.method)};
   }
   if (request.method.starts_with("tasks/") &&
-      !request.params["_meta"][mcp::meta::client_capabilities]["extensions"][gateway::tasks_extension]) {
+      !request.params["_meta"][mcp::meta::client_capabilities]["extensions"][servers::tasks_extension]) {
     const std::string required =
-        json::Object().raw("extensions", json::Object().raw(gateway::tasks_extension, "{}").take()).take();
+        json::Object().raw("extensions", json::Object().raw(servers::tasks_extension, "{}").take()).take();
     return Arrival::Refusal{400, "missing_capability", mcp::code::missing_capability,
                             "This method needs the tasks extension.",
                             json::Object().raw("requiredCapabilities", required).take()};
@@ -51,9 +51,9 @@ std::optional<Arrival::Refusal> method_fault(const mcp::Message& request) {
 }
 
 // The gateway hands out all request states, so a server's own never comes from a caller.
-void continue_round(const Arrival& arrival, const gateway::Inbound& retry) {
-  for (const auto& [key, client] : arrival.session->clients) {
-    const auto* host = dynamic_cast<const ModernClient*>(client.get());
+void continue_round(const Arrival& arrival, const methods::Inbound& retry) {
+  for (const auto& [key, any] : arrival.session->live->hosts) {
+    const auto* host = dynamic_cast<const ModernHost*>(any.get());
     if (host == nullptr) continue;
     const auto parked = host->parked.find(retry.message.params["requestState"].string());
     if (parked == host->parked.end() || !parked->second->repeats(retry)) continue;
@@ -63,6 +63,33 @@ void continue_round(const Arrival& arrival, const gateway::Inbound& retry) {
   arrival.refuse({200, "invalid_request_state", mcp::code::invalid_params,
                   "This requestState is unknown, used or expired, or the request differs from its first round."},
                  retry.message.id);
+}
+
+// On the session's loop. False if the session was closed before the request got there.
+Task<bool> serve_in_session(Arrival& arrival, mcp::Message& message) {
+  if (arrival.session->live->closed) co_return false;
+  // Then this session is a new one, which knows nothing of the caller's.
+  if (!arrival.place.empty() && !arrival.parts.places.owns(arrival.place)) {
+    arrival.refuse_as_unavailable("another replica took it meanwhile", message.id);
+    co_return true;
+  }
+  arrival.exchange->prefer_loop(arrival.session->loop);
+
+  const json::Value meta = message.params["_meta"];
+  const std::shared_ptr<ModernHost> host = ModernHost::of(arrival, meta);
+  methods::Inbound inbound = arrival.inbound(host, std::move(message));
+  inbound.capabilities = meta[mcp::meta::client_capabilities];
+  inbound.log_level = meta[mcp::meta::log_level].string();
+  if (inbound.message.method == "subscriptions/listen") {
+    arrival.parts.credential_watch.add_stream(arrival.identity, arrival.exchange);
+    co_await host->listen(arrival, std::move(inbound));
+  } else if (const json::Value state = inbound.message.params["requestState"]; state && !state.is_null()) {
+    continue_round(arrival, inbound);
+  } else {
+    const auto request = std::make_shared<ModernRequest>(std::move(inbound), *host, arrival.exchange);
+    co_await request->run();
+  }
+  co_return true;
 }
 
 }  // namespace
@@ -86,35 +113,16 @@ Task<> post_stateless(Arrival& arrival, mcp::Message message) {
 
   const json::Value meta = message.params["_meta"];
   if (!arrival.place.empty()) {
-    if (const auto revived = co_await arrival.gateway.sessions().revive(arrival.opening({})); !revived)
+    if (const auto revived = co_await arrival.parts.sessions.revive(arrival.opening({})); !revived)
       co_return arrival.refuse_as_unavailable(revived.error(), message.id);
   }
   do {
-    arrival.session = arrival.gateway.sessions().find_or_open(arrival.opening(meta[mcp::meta::client_info]));
+    arrival.session = arrival.parts.sessions.find_or_open(arrival.opening(meta[mcp::meta::client_info]));
     if (!arrival.session) {
       arrival.refuse_as_full(message.id);
       co_return;
     }
-    co_await arrival.session->loop.enter();
-  } while (arrival.session->closed);
-  // Then this session is a new one, which knows nothing of the caller's.
-  if (!arrival.place.empty() && !arrival.gateway.places().owns(arrival.place))
-    co_return arrival.refuse_as_unavailable("another replica took it meanwhile", message.id);
-  arrival.exchange->prefer_loop(arrival.session->loop);
-
-  const std::shared_ptr<ModernClient> client = ModernClient::of(arrival, meta);
-  gateway::Inbound inbound = arrival.inbound(client, std::move(message));
-  inbound.capabilities = meta[mcp::meta::client_capabilities];
-  inbound.log_level = meta[mcp::meta::log_level].string();
-  if (inbound.message.method == "subscriptions/listen") {
-    arrival.gateway.credential_watch().add_stream(arrival.identity, arrival.exchange);
-    co_await client->listen(arrival, std::move(inbound));
-  } else if (const json::Value state = inbound.message.params["requestState"]; state && !state.is_null()) {
-    continue_round(arrival, inbound);
-  } else {
-    const auto request = std::make_shared<ModernRequest>(std::move(inbound), *client, arrival.exchange);
-    co_await request->run();
-  }
+  } while (!co_await transport::on_loop(arrival.session->loop, serve_in_session(arrival, message)));
 }
 
 }  // namespace mcpgate::edge

@@ -4,7 +4,7 @@
 #include "mcp/json/writer.hpp"
 #include "mcp/translate.hpp"
 #include "proxy/edge/modern_headers.hpp"
-#include "proxy/gateway/methods.hpp"
+#include "proxy/methods/serve.hpp"
 #include "transport/crypto.hpp"
 #include "transport/on_loop.hpp"
 
@@ -31,9 +31,9 @@ bool answers_all(json::Value responses, json::Value questions) {
 
 }  // namespace
 
-ModernRequest::ModernRequest(gateway::Inbound inbound, ModernClient& host,
+ModernRequest::ModernRequest(methods::Inbound inbound, ModernHost& host,
                              const std::shared_ptr<transport::Exchange>& exchange)
-    : Request(std::move(inbound)), host_(host), first_exchange_(exchange), round_(message) {
+    : HostRequest(std::move(inbound)), host_(host), first_exchange_(exchange), round_(message) {
   attach(exchange);
 }
 
@@ -44,18 +44,18 @@ void ModernRequest::attach(const std::shared_ptr<transport::Exchange>& exchange)
 }
 
 Task<> ModernRequest::run() {
-  const mcp::Reply reply = co_await gateway::serve(shared_from_this());
+  const mcp::Reply reply = co_await methods::serve(shared_from_this());
   first_exchange_ = nullptr;
   // The server may finish while the caller is still answering a question that it no longer needs.
   transport::Cancellation never;
   if (!stream_) {
-    const transport::ByteBudget::Lease lease(gateway().budget(), json::footprint(reply.document));
+    const transport::ByteBudget::Lease lease(parts->budget, json::footprint(reply.document));
     if (!co_await await_caller(never)) co_return;
   }
 
-  const auto greeting = channel && !combined() ? channel->backend().greeting() : nullptr;
+  const auto greeting = link && !combined() ? link->shared_server().greeting() : nullptr;
   const std::string_view server_info =
-      greeting && greeting->server_info.is_object() ? greeting->server_info.raw() : gateway::gateway_info();
+      greeting && greeting->server_info.is_object() ? greeting->server_info.raw() : methods::gateway_info();
   const mcp::Reply translated = mcp::translate(
       reply, {.method = message.method, .from = reply_revision, .to = host_.revision(), .server_info = server_info});
   stream_->finish(mcp::response_text(round_.id.raw(), translated), mcp::modern_http_status(translated));
@@ -67,7 +67,7 @@ Task<bool> ModernRequest::await_caller(transport::Cancellation& withdrawn) {
   const auto deadline = transport::Clock::now() + transport::as_duration(snapshot->config.limits.call_timeout);
   // Through another replica, the next round can still arrive.
   const std::shared_ptr<void> drain_watch =
-      gateway().fleet().shared() ? nullptr : gateway().drain().on_begin([this] { abandon(); });
+      host_.edge().among_replicas() ? nullptr : path().drain.on_begin([this] { abandon(); });
   withdrawn.set_handler([this] { changed_.notify(); });
   while (!stream_ && !abandoned_ && !withdrawn.requested() && transport::Clock::now() < deadline)
     co_await changed_.wait_until(deadline);
@@ -76,7 +76,7 @@ Task<bool> ModernRequest::await_caller(transport::Cancellation& withdrawn) {
   co_return stream_ && !abandoned_;
 }
 
-Task<gateway::Answers> ModernRequest::ask_caller(json::Value questions, transport::Cancellation& withdrawn) {
+Task<sessions::Answers> ModernRequest::ask_caller(json::Value questions, transport::Cancellation& withdrawn) {
   if (message.method != "tools/call" && message.method != "prompts/get" && message.method != "resources/read") {
     co_return co_await host_.ask_host(questions, withdrawn);
   }
@@ -88,8 +88,8 @@ Task<gateway::Answers> ModernRequest::ask_caller(json::Value questions, transpor
   // A legacy server may ask several things at once, and each gets a round of its own.
   while (asking_ && !abandoned_) co_await changed_.wait();
   asking_ = true;
-  gateway::Answers answers = no_answer();
-  if (co_await await_caller(withdrawn) && !withdrawn.requested() && !session().closed) {
+  sessions::Answers answers = no_answer();
+  if (co_await await_caller(withdrawn) && !withdrawn.requested() && !session().live->closed) {
     state_ = transport::random_alphanumeric(40);
     host_.parked[state_] = std::static_pointer_cast<ModernRequest>(shared_from_this());
     std::exchange(stream_, nullptr)
@@ -107,11 +107,11 @@ Task<gateway::Answers> ModernRequest::ask_caller(json::Value questions, transpor
 
 // The keys of a legacy server's questions are the gateway's own, and say nothing of what is asked.
 bool ModernRequest::asks_in_rounds() const {
-  const auto greeting = channel->link().greeting();
+  const auto greeting = link->upstream().greeting();
   return greeting && is_modern(greeting->revision);
 }
 
-bool ModernRequest::repeats(const gateway::Inbound& retry) const {
+bool ModernRequest::repeats(const methods::Inbound& retry) const {
   const json::Value again = retry.message.params;
   return retry.message.method == message.method && retry.only_server == only_server &&
          again["name"].string() == params()["name"].string() && again["uri"].string() == params()["uri"].string() &&
@@ -121,7 +121,7 @@ bool ModernRequest::repeats(const gateway::Inbound& retry) const {
 void ModernRequest::resume(const mcp::Message& retry, const std::shared_ptr<transport::Exchange>& exchange) {
   host_.parked.erase(state_);
   round_ = retry;
-  round_lease_ = transport::ByteBudget::Lease(gateway().budget(), json::footprint(retry.document));
+  round_lease_ = transport::ByteBudget::Lease(parts->budget, json::footprint(retry.document));
   attach(exchange);
   changed_.notify();
 }
@@ -151,7 +151,7 @@ void ModernRequest::send_notification(std::string_view method, std::string_view 
   } else if (method == "notifications/message") {
     if (stream_ && meta[mcp::meta::log_level]) stream_->send(mcp::notification_text(method, params));
   } else if (method.ends_with("/list_changed") || method == "notifications/resources/updated") {
-    host_.notify_host(channel->local_name(), method, params);
+    host_.notify_host(link->local_name(), method, params);
   } else if (stream_ && method != "notifications/elicitation/complete") {
     stream_->send(mcp::notification_text(method, params));
   }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "proxy/edge/modern_client.hpp"
+#include "proxy/edge/modern_host.hpp"
 
 namespace mcpgate::edge {
 
@@ -12,13 +12,13 @@ namespace mcpgate::edge {
 // answered with `input_required` and this one is parked under a single-use state; the retry that brings the
 // state continues it. So the call is judged and approved once, and the server gets only the first round's
 // arguments.
-class ModernRequest final : public gateway::Request {
+class ModernRequest final : public methods::HostRequest {
  public:
-  ModernRequest(gateway::Inbound inbound, ModernClient& host, const std::shared_ptr<transport::Exchange>& exchange);
+  ModernRequest(methods::Inbound inbound, ModernHost& host, const std::shared_ptr<transport::Exchange>& exchange);
 
   transport::Task<> run();
   // Whether the retry asks for the same thing as the first round did.
-  [[nodiscard]] bool repeats(const gateway::Inbound& retry) const;
+  [[nodiscard]] bool repeats(const methods::Inbound& retry) const;
   void resume(const mcp::Message& retry, const std::shared_ptr<transport::Exchange>& exchange);
   // No retry will come.
   void abandon();
@@ -29,12 +29,12 @@ class ModernRequest final : public gateway::Request {
 
  private:
   void send_notification(std::string_view method, std::string_view params) override;
-  transport::Task<gateway::Answers> ask_caller(json::Value questions, transport::Cancellation& withdrawn) override;
+  transport::Task<sessions::Answers> ask_caller(json::Value questions, transport::Cancellation& withdrawn) override;
   void attach(const std::shared_ptr<transport::Exchange>& exchange);
   [[nodiscard]] bool asks_in_rounds() const;
   transport::Task<bool> await_caller(transport::Cancellation& withdrawn);
 
-  ModernClient& host_;
+  ModernHost& host_;
   std::shared_ptr<transport::Exchange> first_exchange_;
   mcp::Message round_;                        // the one being served
   std::shared_ptr<ReplyStream> stream_;       // null while parked

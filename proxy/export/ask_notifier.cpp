@@ -2,11 +2,11 @@
 
 #include <set>
 
+#include "proxy/asks/ask.hpp"
 #include "proxy/export/entry.hpp"
 #include "proxy/export/notifiers.hpp"
 #include "proxy/export/notify_command.hpp"
 #include "proxy/export/poster.hpp"
-#include "proxy/sessions/ask.hpp"
 #include "transport/on_loop.hpp"
 
 namespace mcpgate::exports {
@@ -54,12 +54,12 @@ class AskNotifier final : public Destination {
  private:
   // Also forgets the asks that are no longer open.
   store::Read<Notice> compose() {
-    const auto rows = co_await store_.rows(std::string(sessions::Ask::table));
+    const auto rows = co_await store_.rows(std::string(asks::Ask::table));
     if (!rows) co_return std::unexpected(rows.error());
     std::set<std::string> open;
     for (const store::Row& row : *rows) {
-      const sessions::Ask ask = sessions::Ask::from_row(row);
-      if (ask.state == sessions::Ask::State::open) open.insert(ask.use.id.text());
+      const asks::Ask ask = asks::Ask::from_row(row);
+      if (ask.state() == asks::Ask::State::open) open.insert(ask.use.id.text());
     }
     for (auto* ids : {&told_, &untold_}) std::erase_if(*ids, [&](const std::string& id) { return !open.contains(id); });
 

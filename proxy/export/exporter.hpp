@@ -3,12 +3,12 @@
 #include <memory>
 #include <vector>
 
-#include "proxy/config/monitoring.hpp"
+#include "proxy/config/current.hpp"
+#include "proxy/export/progress.hpp"
+#include "proxy/fleet/fleet.hpp"
 
-namespace mcpgate::gateway {
-class Gateway;
-}
-
+// Where the log goes from the store: sinks get every event, and notifiers tell people and webhooks of some. Each is a
+// Destination, fed in order by a Follower of its own.
 namespace mcpgate::exports {
 
 class Follower;
@@ -16,7 +16,15 @@ class Follower;
 // Runs the configured sinks and notifiers. Its functions block, and are for a thread that runs no loop.
 class Exporter {
  public:
-  explicit Exporter(gateway::Gateway& gateway);
+  struct Parts {
+    store::Store& store;
+    const fleet::Fleet& fleet;
+    const config::Current& config;
+    transport::Published<Deliveries>& deliveries;
+    // Where people reach the gateway.
+    std::function<std::string()> url;
+  };
+  explicit Exporter(Parts parts);
   // Gives the sinks a moment to deliver what is left.
   ~Exporter();
 
@@ -31,7 +39,7 @@ class Exporter {
   };
 
  private:
-  gateway::Gateway& gateway_;
+  Parts parts_;
   std::vector<Running<config::Sink>> sinks_;
   std::vector<Running<config::Notifier>> notifiers_;
 };

@@ -4,7 +4,7 @@
 
 #include "mcp/characters.hpp"
 #include "mcp/json/writer.hpp"
-#include "proxy/cli/text.hpp"
+#include "mcp/printable.hpp"
 #include "proxy/export/entry.hpp"
 
 namespace mcpgate::exports {
@@ -15,7 +15,7 @@ constexpr std::size_t longest_name = 80;
 constexpr std::size_t longest_arguments = 500;
 
 std::string glimpse(std::string_view text, std::size_t characters) {
-  return cli::shortened(cli::printable(mcp::cut_text(text, 4 * (characters + 1))), characters);
+  return mcp::shortened(mcp::printable(mcp::cut_text(text, 4 * (characters + 1))), characters);
 }
 
 std::string slack_escaped(std::string_view text) {

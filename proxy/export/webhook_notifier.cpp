@@ -4,10 +4,10 @@
 #include <set>
 
 #include "mcp/json/writer.hpp"
+#include "proxy/config/webhook_names.hpp"
 #include "proxy/export/entry.hpp"
 #include "proxy/export/notifiers.hpp"
 #include "proxy/export/poster.hpp"
-#include "proxy/export/webhook_names.hpp"
 #include "transport/crypto.hpp"
 
 namespace mcpgate::exports {
@@ -25,7 +25,7 @@ struct Webhook {
   std::string body;
 };
 
-Webhook webhook_of(const WebhookName& name, const json::Document& event) {
+Webhook webhook_of(const config::WebhookName& name, const json::Document& event) {
   const std::string_view event_id = event["id"].string();
   Webhook webhook{.id = "whe_" + std::string(event_id.substr(event_id.find('_') + 1)),
                   .type = name.webhook,
@@ -69,8 +69,8 @@ class WebhookNotifier final : public Destination {
     std::vector<Webhook> webhooks;
     for (const store::Event& stored : events) {
       const json::Document event = parse_event(stored);
-      const auto* name = std::ranges::find(webhook_names, stored.type, &WebhookName::event);
-      if (is_stale(stored.type, event) || name == webhook_names.end()) continue;
+      const auto* name = std::ranges::find(config::webhook_names, stored.type, &config::WebhookName::event);
+      if (is_stale(stored.type, event) || name == config::webhook_names.end()) continue;
       if (!settings_.events.empty() && std::ranges::count(settings_.events, name->webhook) == 0) continue;
       Webhook next = webhook_of(*name, event);
       std::erase_if(webhooks, [&](const Webhook& old) { return old.type == next.type && old.subject == next.subject; });
@@ -142,7 +142,7 @@ class WebhookNotifier final : public Destination {
 
 std::vector<std::string> webhook_event_types() {
   std::vector<std::string> types{std::string(confirmation_type)};
-  for (const WebhookName& name : webhook_names) types.emplace_back(name.event);
+  for (const config::WebhookName& name : config::webhook_names) types.emplace_back(name.event);
   return types;
 }
 

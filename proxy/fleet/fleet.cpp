@@ -1,106 +1,90 @@
 #include "proxy/fleet/fleet.hpp"
 
-#include <spdlog/spdlog.h>
-
 #include <algorithm>
+#include <stdexcept>
+
+#include "transport/on_loop.hpp"
 
 namespace mcpgate::fleet {
 
 using transport::Task;
 
 bool Fleet::has(store::ReplicaId replica) const {
+  home_.require_current();
   return replica == self() || std::ranges::binary_search(replicas_, replica);
 }
 
-void Fleet::follow(std::string_view table, std::function<Task<>(Items)> follower) {
-  followers_.emplace(table, std::move(follower));
+void Fleet::share(store::Change change) {
+  if (shared()) store_.append({.changes = {std::move(change)}});
 }
 
-void Fleet::follow_at_once(std::string_view table, std::function<void(const store::News::Item&)> follower) {
-  prompt_followers_.emplace(table, std::move(follower));
+Task<bool> Fleet::catch_up() {
+  if (!shared()) co_return true;
+  co_return !store_.fault() && (co_await transport::on_loop(home_, store_.commit({}))).ok();
 }
 
-void Fleet::follow_replicas(std::function<Task<>()> follower) { replica_followers_.push_back(std::move(follower)); }
+const Mirror& Fleet::mirror_of(std::string_view table) const {
+  return *std::ranges::find(mirrors_, table, &Mirror::table);
+}
 
 void Fleet::watch() {
-  if (!shared()) return;
   std::vector<std::string> tables;
-  tables.reserve(followers_.size() + prompt_followers_.size());
-  for (const auto& [table, follower] : followers_) tables.push_back(table);
-  for (const auto& [table, follower] : prompt_followers_) tables.push_back(table);
+  tables.reserve(mirrors_.size());
+  for (const Mirror& mirror : mirrors_) tables.emplace_back(mirror.table);
   store_.watch(std::move(tables), [this](store::News news) {
     std::erase_if(news.items, [&](const store::News::Item& item) {
-      const auto prompt = prompt_followers_.find(item.table);
-      if (prompt != prompt_followers_.end()) prompt->second(item);
-      return !followers_.contains(item.table);
+      const Mirror& mirror = mirror_of(item.table);
+      if (mirror.use == Mirror::Use::in_gates) mirror.follow({&item, 1}, Source::news);
+      return mirror.use == Mirror::Use::in_gates;
     });
     if (news.items.empty() && !news.replicas) return;
-    home_.post([this, news = std::move(news)]() mutable { enqueue({.news = std::move(news)}); });
+    home_.post([this, news = std::move(news)]() mutable { deliver(std::move(news)); });
   });
 }
 
-void Fleet::enqueue(Turn turn) {
-  waiting_.push_back(std::move(turn));
-  ++received_;
-  if (started_ && !delivering_) transport::spawn(deliver());
-}
-
-Task<> Fleet::start() {
-  if (shared()) {
-    co_await store_.commit({});
-  } else {
-    enqueue({.news = {.replicas = std::vector{self()}}});
+Task<> Fleet::load() {
+  home_.require_current();
+  if (shared()) watch();
+  for (const Mirror& mirror : mirrors_) {
+    if (mirror.use != Mirror::Use::always && !shared()) continue;
+    const std::string table(mirror.table);
+    auto rows = co_await store_.rows(table);
+    if (!rows) throw std::runtime_error("cannot read the " + table + ": " + rows.error());
+    std::vector<store::News::Item> items;
+    items.reserve(rows->size());
+    for (store::Row& row : *rows) items.push_back({table, row.key, std::move(row)});
+    mirror.follow(items, Source::start);
   }
-  started_ = true;
-  co_await deliver();
+  co_await catch_up();
+  phase_ = Phase::loaded;
+  for (store::News& news : std::exchange(early_news_, {})) deliver(std::move(news));
 }
 
-Task<> Fleet::stop() {
-  started_ = false;
-  progress_.notify();
-  while (delivering_) co_await progress_.wait();
+void Fleet::start() {
+  home_.require_current();
+  phase_ = Phase::started;
+  for (const auto& follower : replica_followers_) transport::run_logging_failure(follower);
 }
 
-Task<> Fleet::deliver() {
-  delivering_ = true;
-  while (started_ && !waiting_.empty()) {
-    Turn turn = std::move(waiting_.front());
-    waiting_.pop_front();
-    try {
-      co_await deliver(std::move(turn.news));
-      if (turn.step) turn.step();
-    } catch (const std::exception& failure) {
-      spdlog::error("cannot follow the other replicas: {}", failure.what());
-    }
-    ++delivered_;
-    progress_.notify();
-  }
-  delivering_ = false;
+void Fleet::stop() {
+  home_.require_current();
+  phase_ = Phase::stopped;
 }
 
-Task<> Fleet::deliver(store::News news) {
+void Fleet::deliver(store::News news) {
+  if (phase_ == Phase::loading) early_news_.push_back(std::exchange(news, {}));
+  if (phase_ == Phase::stopped) return;
   if (news.replicas) {
-    replicas_ = *std::move(news.replicas);
+    replicas_ = *news.replicas;
+    size_ = replicas_.size();
     leads_ = !replicas_.empty() && replicas_.front() == self();
   }
   for (Items rest = news.items; !rest.empty();) {
     const auto other = std::ranges::find_if(rest, [&](const auto& item) { return item.table != rest.front().table; });
-    co_await followers_.at(rest.front().table)({rest.begin(), other});
+    transport::run_logging_failure([&] { mirror_of(rest.front().table).follow({rest.begin(), other}, Source::news); });
     rest = {other, rest.end()};
   }
-  if (!news.replicas) co_return;
-  for (const auto& follower : replica_followers_) co_await follower();
-}
-
-Task<> Fleet::in_turn(std::function<void()> step) {
-  enqueue({.step = std::move(step)});
-  for (const std::uint64_t wanted = received_; started_ && delivered_ < wanted;) co_await progress_.wait();
-}
-
-Task<bool> Fleet::catch_up() {
-  if (store_.fault() || !(co_await store_.commit({})).ok()) co_return false;
-  co_await in_turn(nullptr);
-  co_return true;
+  if (news.replicas && phase_ == Phase::started) start();
 }
 
 }  // namespace mcpgate::fleet

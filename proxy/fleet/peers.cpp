@@ -3,7 +3,6 @@
 #include <spdlog/spdlog.h>
 
 #include "proxy/store/labels.hpp"
-#include "transport/on_loop.hpp"
 
 namespace mcpgate::fleet {
 namespace {
@@ -25,18 +24,13 @@ constexpr auto longest_catch_up = std::chrono::milliseconds(750);
 
 }  // namespace
 
-Peers::Peers(Fleet& fleet, store::Store& store, transport::Loop& home, transport::ByteBudget& budget,
-             std::string_view master_key)
-    : fleet_(fleet), store_(store), home_(home), budget_(budget), key_(transport::hmac_sha256(master_key, "replicas")) {
-  fleet.follow(cards_table, std::bind_front(&Peers::follow_cards, this));
+Peers::Peers(Fleet& fleet, store::Store& store, transport::ByteBudget& budget, std::string_view master_key)
+    : fleet_(fleet), store_(store), budget_(budget), key_(transport::hmac_sha256(master_key, "replicas")) {
+  const auto follow_cards = [this](Items items, Source) {
+    for (const store::News::Item& item : items) learn(item.key, item.row);
+  };
+  fleet.mirror({cards_table, follow_cards, Mirror::Use::among_replicas});
   fleet.follow_replicas(std::bind_front(&Peers::follow_leases, this));
-}
-
-Task<> Peers::load() {
-  if (!fleet_.shared()) co_return;
-  const auto cards = co_await store_.rows(cards_table);
-  if (!cards) throw std::runtime_error("cannot read the replicas: " + cards.error());
-  for (const store::Row& card : *cards) learn(card.key, card);
 }
 
 store::Change Peers::card() const {
@@ -75,12 +69,7 @@ void Peers::learn(const std::string& key, const std::optional<store::Row>& card)
   }
 }
 
-Task<> Peers::follow_cards(Items items) {
-  for (const store::News::Item& item : items) learn(item.key, item.row);
-  co_return;
-}
-
-Task<> Peers::follow_leases() {
+void Peers::follow_leases() {
   const std::lock_guard lock(mutex_);
   for (auto& [replica, peer] : peers_) peer.has_lease = fleet_.has(replica);
   for (const auto& [address, errand] : errands_) {
@@ -90,7 +79,7 @@ Task<> Peers::follow_leases() {
       if (const auto alive = weak.lock()) alive->cancellation.request();
     });
   }
-  if (!fleet_.leads()) co_return;
+  if (!fleet_.leads()) return;
   std::erase_if(peers_, [&](const auto& entry) {
     if (entry.second.has_lease) return false;
     store_.append(
@@ -151,17 +140,15 @@ Task<> Peers::prompt(ReplicaId replica) {
   co_await send(replica, {.method = "POST", .target = catch_up_path}, {}, cancellation);
 }
 
-Task<> Peers::catch_up() { co_await transport::on_loop(home_, fleet_.catch_up()); }
-
 Task<> Peers::synchronize() {
-  if (!fleet_.shared() || store_.fault()) co_return;
+  if (store_.fault()) co_return;
   std::vector<Task<>> prompts;
   {
     const std::lock_guard lock(mutex_);
     for (const auto& [replica, peer] : peers_) prompts.push_back(prompt(replica));
   }
   co_await transport::when_all(std::move(prompts));
-  co_await catch_up();
+  co_await fleet_.catch_up();
 }
 
 Task<bool> Peers::receive(transport::Exchange& exchange) {
@@ -170,7 +157,7 @@ Task<bool> Peers::receive(transport::Exchange& exchange) {
   if (!sender || store::parse_decimal(head.headers[to_header]) != fleet_.self()) {
     exchange.respond(status_gone, {}, {});
   } else if (head.path == catch_up_path) {
-    co_await catch_up();
+    co_await fleet_.catch_up();
     exchange.respond(204, {}, {});
   } else {
     exchange.attribute(*sender, head.headers[caller_header]);

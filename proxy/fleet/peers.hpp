@@ -15,14 +15,13 @@ namespace mcpgate::fleet {
 // Both ends of the way between replicas: a listener of its own, with TLS under a key that only they have. Thread-safe.
 class Peers {
  public:
-  Peers(Fleet& fleet, store::Store& store, transport::Loop& home, transport::ByteBudget& budget,
-        std::string_view master_key);
+  Peers(Fleet& fleet, store::Store& store, transport::ByteBudget& budget, std::string_view master_key);
 
   [[nodiscard]] Fleet& fleet() const { return fleet_; }
   [[nodiscard]] transport::TlsIdentity tls() const { return {.shared_key = std::string(key_.view())}; }
 
-  // These four are for the home loop. join() tells the others where this one listens, and throws if the store fails.
-  transport::Task<> load();
+  // These three are for the home loop. join() tells the others where this one listens, and throws if the store fails.
+
   transport::Task<> join(std::string address);
   void announce_leaving();
   std::function<void(store::ReplicaId)> on_leaving = [](store::ReplicaId) {};
@@ -61,18 +60,16 @@ class Peers {
   using Sent = std::expected<std::unique_ptr<transport::Response>, transport::HttpError>;
 
   void learn(const std::string& key, const std::optional<store::Row>& card);
-  transport::Task<> follow_cards(Items items);
-  transport::Task<> follow_leases();
+  void follow_leases();
   [[nodiscard]] store::Change card() const;
   transport::Task<Sent> send(store::ReplicaId replica, transport::ClientRequest request, std::string_view address,
                              transport::Cancellation& cancellation);
   std::shared_ptr<Errand> begin_errand(store::ReplicaId replica);
   transport::Task<> prompt(store::ReplicaId replica);
-  transport::Task<> catch_up();
 
   Fleet& fleet_;
   store::Store& store_;
-  transport::Loop& home_;
+
   transport::ByteBudget& budget_;
   transport::Digest key_;
   std::string address_;

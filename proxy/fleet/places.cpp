@@ -41,28 +41,20 @@ std::string_view place_of(std::string_view session_id) {
   return session_id.substr(session_id.size() - std::min(session_id.size(), place_size));
 }
 
-Places::Places(Peers& peers, store::Store& store, transport::Loop& home, Tenant& tenant)
-    : peers_(peers), store_(store), home_(home), tenant_(tenant) {
-  peers.fleet().follow(places_table, std::bind_front(&Places::follow, this));
+Places::Places(Peers& peers, store::Store& store) : peers_(peers), store_(store) {
+  peers.fleet().mirror({places_table, [this](Items items, Source) { follow(items); }, Mirror::Use::among_replicas});
 }
 
-Task<> Places::follow(Items items) {
+void Places::follow(Items items) {
   PlaceSet lost;
   for (const store::News::Item& item : items) {
     if (owns(item.key)) lost.insert(item.key);
     learn(item.key, item.row);
   }
   // Another replica has gone on without what was known here.
-  if (lost.empty()) co_return;
+  if (lost.empty()) return;
   ever_lost_ = true;
-  tenant_.move_out(lost);
-}
-
-Task<> Places::load() {
-  if (!peers_.fleet().shared()) co_return;
-  const auto rows = co_await store_.rows(places_table);
-  if (!rows) throw std::runtime_error("cannot read the sessions' places: " + rows.error());
-  for (const store::Row& row : *rows) learn(row.key, row);
+  tenant_->move_out(lost);
 }
 
 void Places::learn(const std::string& place, const std::optional<store::Row>& row) {
@@ -120,10 +112,10 @@ Task<std::expected<Places::Stay, Places::Failure>> Places::reach(std::string pla
     // It may be new, or have just let go. One that cannot be reached twice in a row loses the place.
     if (delivery == declined || (owner != 0 && std::exchange(silent, owner) != owner)) {
       co_await transport::sleep_for(look_again * tries * (tries + 1));
-      if (!co_await on_loop(home_, peers_.fleet().catch_up())) break;
+      if (!co_await peers_.fleet().catch_up()) break;
       continue;
     }
-    const std::optional<Stay> claimed = co_await on_loop(home_, claim(place, owner));
+    const std::optional<Stay> claimed = co_await on_loop(peers_.fleet().home(), claim(place, owner));
     if (!claimed) break;
     if (*claimed) co_return *claimed;
   }
@@ -134,16 +126,11 @@ Task<std::expected<Places::Stay, Places::Failure>> Places::reach(std::string pla
 Task<std::optional<Places::Stay>> Places::claim(std::string place, store::ReplicaId from) {
   const store::Receipt receipt = co_await store_.commit({.changes = {transfer(places_table, place, from, self_)}});
   if (receipt.status == store::Receipt::Status::unknown) co_return std::nullopt;
-  // The news that came before the commit tells of earlier owners, and of what they did.
-  const auto stay = std::make_shared<Stay>();
-  co_await peers_.fleet().in_turn([this, place, stay, claimed = receipt.ok()] {
-    if (!claimed) return;
-    // A request that was running when the place was last lost may have left something, which is stale by now.
-    if (ever_lost_) tenant_.move_out({place});
-    learn(place, store::Row{.state = std::to_string(self_)});
-    *stay = enter(place);
-  });
-  co_return *stay;
+  if (!receipt.ok()) co_return Stay();
+  // A request that was running when the place was last lost may have left something, which is stale by now.
+  if (ever_lost_) tenant_->move_out({place});
+  learn(place, store::Row{.state = std::to_string(self_)});
+  co_return enter(place);
 }
 
 bool Places::owns_any() const {
@@ -168,7 +155,7 @@ Task<bool> Places::release(std::function<bool(const std::string&, const Place&)>
   // What the tenant saves is as of the log's head, so its last events must be there.
   bool released = co_await peers_.fleet().catch_up();
   if (released) {
-    std::vector<store::Change> changes = tenant_.move_out(names);
+    std::vector<store::Change> changes = tenant_->move_out(names);
     for (const std::string& name : names) changes.push_back(transfer(places_table, name, self_, 0));
     released = (co_await store_.commit({.changes = std::move(changes)})).ok();
   }
@@ -182,7 +169,7 @@ Task<bool> Places::release(std::function<bool(const std::string&, const Place&)>
 
 Task<> Places::tidy() {
   if (!peers_.fleet().shared() || store_.fault()) co_return;
-  const PlaceSet occupied = tenant_.occupied();
+  const PlaceSet occupied = tenant_->occupied();
   const auto now = Clock::now();
   const auto unused = [&](const std::string& name, const Place& place) {
     return place.stays == 0 && now - place.last_used > unused_place_kept && !occupied.contains(name);

@@ -30,7 +30,9 @@ class Places {
     virtual std::vector<store::Change> move_out(const PlaceSet& places) = 0;
   };
 
-  Places(Peers& peers, store::Store& store, transport::Loop& home, Tenant& tenant);
+  Places(Peers& peers, store::Store& store);
+  // Before the fleet is loaded.
+  void let_to(Tenant& tenant) { tenant_ = &tenant; }
 
   [[nodiscard]] Peers& peers() const { return peers_; }
 
@@ -46,8 +48,7 @@ class Places {
   transport::Task<std::expected<Stay, Failure>> reach(std::string place, transport::Exchange& exchange,
                                                       std::string_view body, Errand errand = Errand::other);
 
-  // The rest is for the home loop. load() throws if the store fails. A fleet of one owns every place.
-  transport::Task<> load();
+  // A fleet of one owns every place.
   [[nodiscard]] bool owns(std::string_view place) const { return owner_of(place) == self_; }
   [[nodiscard]] bool owns_any() const;
   [[nodiscard]] bool has_owner(std::string_view place) const { return peers_.present(owner_of(place)); }
@@ -55,7 +56,8 @@ class Places {
   [[nodiscard]] bool looks_after(std::string_view place) const {
     return has_owner(place) ? owns(place) : peers_.fleet().leads();
   }
-  // Gives up places that are no longer in use, and clears away those of the dead.
+  // The last two are for the home loop. tidy() gives up places that are no longer in use, and clears away those of the
+  // dead.
   transport::Task<> tidy();
   // Hands over each place at a moment when no request is running there, or else at the deadline.
   transport::Task<> leave(transport::Clock::time_point deadline);
@@ -69,7 +71,7 @@ class Places {
   };
 
   [[nodiscard]] store::ReplicaId owner_of(std::string_view place) const;
-  transport::Task<> follow(Items items);
+  void follow(Items items);
   Stay enter(const std::string& place);
   // Null if the place is not this replica's, or has ceased to be.
   transport::Task<Stay> wait_to_enter(const std::string& place, const transport::Exchange& exchange, Errand errand);
@@ -81,11 +83,10 @@ class Places {
 
   Peers& peers_;
   store::Store& store_;
-  transport::Loop& home_;
-  Tenant& tenant_;
+  Tenant* tenant_ = nullptr;
   const store::ReplicaId self_ = peers_.fleet().self();
 
-  // To the requests that other replicas forward. Those that came directly are the last of their kind.
+  // Which forwarded requests a leaving replica still takes. Direct ones need no door: its listener has closed.
   enum class Door : std::uint8_t { open, no_new_calls, closed };
   std::atomic<Door> door_ = Door::open;
   bool ever_lost_ = false;

@@ -1,4 +1,4 @@
-#include "proxy/gateway/config_record.hpp"
+#include "proxy/events/config_record.hpp"
 #include "proxy/managed/agents.hpp"
 #include "proxy/managed/list_query.hpp"
 #include "proxy/managed/routes.hpp"
@@ -11,15 +11,15 @@ namespace {
 Task<Answer> store_agent(const Context& context, const StoredAgent& agent, std::int64_t replaced,
                          std::string_view event_type) {
   const bool archives = !agent.archived_at.empty();
-  std::vector<store::Change> changes{{.table = gateway::agents_table,
+  std::vector<store::Change> changes{{.table = events::agents_table,
                                       .key = agent.pinned.id,
                                       .state = archives ? "archived" : std::to_string(agent.pinned.version),
                                       .value = agent.row_value()}};
   if (replaced != 0) changes.front().expected_state = std::to_string(replaced);
   if (!archives) {
     changes.push_back({.action = store::Change::Action::insert,
-                       .table = gateway::agent_versions_table,
-                       .key = gateway::version_key(agent.pinned.id, agent.pinned.version),
+                       .table = events::agent_versions_table,
+                       .key = events::version_key(agent.pinned.id, agent.pinned.version),
                        .value = agent.row_value()});
   }
   const std::string details = json::Object()
@@ -28,7 +28,7 @@ Task<Answer> store_agent(const Context& context, const StoredAgent& agent, std::
                                   .number("agent_version", agent.pinned.version)
                                   .raw("tools", masked_json(context, agent.pinned.definition["tools"]))
                                   .take();
-  const auto fault = co_await commit_changes(context, sessions::origin_event(event_type, context.origin(), details),
+  const auto fault = co_await commit_changes(context, events::authored_event(event_type, context.author(), details),
                                              std::move(changes));
   co_return fault.value_or(Answer::ok(agent.shown()));
 }
@@ -51,7 +51,7 @@ Task<Answer> create_agent(Context& context) {
 }
 
 Task<Answer> list_agents(Context& context) {
-  return list_table(context, gateway::agents_table, [&](const store::Row& row) {
+  return list_table(context, events::agents_table, [&](const store::Row& row) {
     const std::optional<StoredAgent> agent = StoredAgent::from_row(row, *context.snapshot);
     return agent ? agent->shown() : "";
   });

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "proxy/calls/domain_lists.hpp"
+#include "proxy/calls/host_tools.hpp"
 #include "proxy/config/api_agent.hpp"
-#include "proxy/gateway/config_record.hpp"
-#include "proxy/managed/domain_lists.hpp"
-#include "proxy/managed/host_tools.hpp"
+#include "proxy/events/config_record.hpp"
+#include "proxy/managed/host_tool_call.hpp"
 #include "proxy/managed/masked_tools.hpp"
 
 namespace mcpgate::managed {
@@ -24,7 +25,7 @@ void check_enforceable(config::Reader& reader, json::Value definition) {
   refuse_unsupported(reader, definition["multiagent"], "the gateway has no threads");
   for (const json::Value tool : definition["tools"].elements()) {
     if (tool["type"].string() == "custom") {
-      if (const auto compiled = compile_custom_tool(tool); !compiled)
+      if (const auto compiled = calls::compile_custom_tool(tool); !compiled)
         reader.fault(tool["input_schema"], compiled.error());
       if (tool["input_schema"]["type"].string() != "object")
         reader.fault(tool["input_schema"], R"(its "type" must be "object")");
@@ -33,7 +34,7 @@ void check_enforceable(config::Reader& reader, json::Value definition) {
       refuse_unsupported(reader, entry["url_sources"], "use the domain lists, a rule or auto");
       for (const std::string_view list : {"allowed_domains", "blocked_domains"}) {
         for (const json::Value domain : entry[list].elements()) {
-          if (!is_domain_entry(domain.string(), entry["name"].string() == "web_search"))
+          if (!calls::is_domain_entry(domain.string(), entry["name"].string() == "web_search"))
             reader.fault(domain, "expected a plain host name, such as docs.example.com");
         }
       }
@@ -43,7 +44,7 @@ void check_enforceable(config::Reader& reader, json::Value definition) {
 
 }  // namespace
 
-std::optional<StoredAgent> StoredAgent::from_row(const store::Row& row, const gateway::Snapshot& snapshot) {
+std::optional<StoredAgent> StoredAgent::from_row(const store::Row& row, const sessions::Snapshot& snapshot) {
   const json::Document value = json::Document::trusted(row.value);
   StoredAgent agent{.pinned = {.id = row.key},
                     .archived_at = std::string(value["archived_at"].string()),
@@ -53,7 +54,7 @@ std::optional<StoredAgent> StoredAgent::from_row(const store::Row& row, const ga
   const auto current = std::ranges::find(snapshot.config.agents, row.key, &config::Agent::id);
   if (current == snapshot.config.agents.end()) return {};
   // The row may be from another replica's file.
-  agent.pinned = gateway::PinnedAgent::of(**current, snapshot);
+  agent.pinned = sessions::PinnedAgent::of(**current, snapshot);
   return agent;
 }
 
@@ -77,7 +78,7 @@ std::string StoredAgent::row_value() const {
 }
 
 Task<Checked<StoredAgent>> find_agent(const Context& context, std::string_view id, std::int64_t version) {
-  const auto row = co_await find_row(context, gateway::agents_table, id, "agent");
+  const auto row = co_await find_row(context, events::agents_table, id, "agent");
   if (!row) co_return std::unexpected(row.error());
   std::optional<StoredAgent> agent = StoredAgent::from_row(*row, *context.snapshot);
   if (!agent) co_return std::unexpected(Answer::error(404, "This agent is no longer in the config file."));
@@ -86,8 +87,8 @@ Task<Checked<StoredAgent>> find_agent(const Context& context, std::string_view i
 
 Task<Checked<StoredAgent>> version_of(const Context& context, StoredAgent latest, std::int64_t version) {
   if (version == 0 || version == latest.pinned.version) co_return latest;
-  const auto row = co_await context.gateway.store().row(gateway::agent_versions_table,
-                                                        gateway::version_key(latest.pinned.id, version));
+  const auto row =
+      co_await context.store.row(events::agent_versions_table, events::version_key(latest.pinned.id, version));
   if (!row || !*row)
     co_return std::unexpected(row ? Answer::error(404, "version: the agent has no such version.") : store_failed());
   take_version(latest, json::Document::trusted((*row)->value));
@@ -103,8 +104,8 @@ std::vector<json::Edit> edits_from(json::Value object, std::initializer_list<std
   return edits;
 }
 
-Checked<gateway::PinnedAgent> redefined(const Context& context, gateway::PinnedAgent agent,
-                                        std::span<const json::Edit> edits, std::string_view where) {
+Checked<sessions::PinnedAgent> redefined(const Context& context, sessions::PinnedAgent agent,
+                                         std::span<const json::Edit> edits, std::string_view where) {
   constexpr std::size_t more_than_any_definition = 64;
   if (edits.size() > more_than_any_definition)
     return std::unexpected(
@@ -133,7 +134,7 @@ Checked<gateway::PinnedAgent> redefined(const Context& context, gateway::PinnedA
   const json::Document masked = json::Document::trusted(masked_json(context, resolved.root()));
   agent.definition = json::Document::trusted(
       json::splice(masked.root(), {{"tools", with_masked_prose(*context.snapshot->secrets, resolved["tools"])}}));
-  if (!keeps_servers) agent.servers = gateway::PinnedAgent::servers_of(*read);
+  if (!keeps_servers) agent.servers = sessions::PinnedAgent::servers_of(*read);
   return agent;
 }
 

@@ -7,7 +7,7 @@ namespace mcpgate::managed {
 
 // One version of an agent from the config file or the API.
 struct StoredAgent {
-  gateway::PinnedAgent pinned;
+  sessions::PinnedAgent pinned;
   std::string created_at;
   std::string updated_at;
   std::string archived_at;
@@ -15,7 +15,7 @@ struct StoredAgent {
   bool latest = true;
 
   // From its row among the latest versions. Nothing for an agent that the file no longer has.
-  static std::optional<StoredAgent> from_row(const store::Row& row, const gateway::Snapshot& snapshot);
+  static std::optional<StoredAgent> from_row(const store::Row& row, const sessions::Snapshot& snapshot);
   // The official Agent object.
   [[nodiscard]] std::string shown() const;
   [[nodiscard]] std::string row_value() const;
@@ -27,8 +27,8 @@ Task<Checked<StoredAgent>> version_of(const Context& context, StoredAgent latest
 
 // The agent with these members of its definition replaced, checked as a whole. Its servers stay bound as they are
 // unless `mcp_servers` is among them. `where` is the JSON Pointer that faults are named under.
-Checked<gateway::PinnedAgent> redefined(const Context& context, gateway::PinnedAgent agent,
-                                        std::span<const json::Edit> edits, std::string_view where = {});
+Checked<sessions::PinnedAgent> redefined(const Context& context, sessions::PinnedAgent agent,
+                                         std::span<const json::Edit> edits, std::string_view where = {});
 // The members of an object, other than those named.
 std::vector<json::Edit> edits_from(json::Value object, std::initializer_list<std::string_view> except = {});
 

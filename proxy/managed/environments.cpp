@@ -58,7 +58,7 @@ Task<std::optional<Answer>> store_environment(const Context& context, const stor
                        .value = std::move(value)};
   if (!row.state.empty()) change.expected_state = row.state;
   const std::string details = json::Object().string("environment_id", row.key).take();
-  return commit_changes(context, sessions::origin_event(event_type, context.origin(), details), {std::move(change)});
+  return commit_changes(context, events::authored_event(event_type, context.author(), details), {std::move(change)});
 }
 
 Task<Answer> change_environment(const Context& context, const store::Row& row, std::string_view event_type) {

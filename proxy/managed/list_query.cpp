@@ -97,7 +97,7 @@ Task<Answer> list_table(const Context& context, const char* table, std::function
   std::vector<std::string> items;
   std::string last_place;
   for (std::vector<store::Row> rows;; last_read = std::move(rows.back())) {
-    const auto read = co_await context.gateway.store().work([&](store::Connection& connection) {
+    const auto read = co_await context.store.work([&](store::Connection& connection) {
       rows = connection.older_rows(table, *last_read, rows_per_read);
       return true;
     });

@@ -3,26 +3,26 @@
 namespace mcpgate::managed {
 
 Task<Checked<RecordedUse>> find_use(const Context& context, std::string id) {
-  const auto stored = co_await context.gateway.store().find(std::move(id));
+  const auto stored = co_await context.store.find(std::move(id));
   if (!stored) co_return std::unexpected(store_failed());
-  json::Document event = *stored && sessions::kind_of_use((*stored)->type) && !(*stored)->json.empty()
-                             ? json::Document::trusted((*stored)->json)
-                             : json::Document();
-  std::optional<sessions::Use> use = sessions::Use::of(event.root());
-  if (!use || use->kind == sessions::UseKind::mcp || use->facets.session_id != context.path[0])
+  json::Document event;
+  if (*stored && events::kind_of_use((*stored)->type) && !(*stored)->json.empty())
+    event = co_await context.scan((*stored)->json.size(), [&] { return json::Document::trusted((*stored)->json); });
+  std::optional<events::Use> use = events::Use::of(event.root());
+  if (!use || use->kind == events::UseKind::mcp || use->facets.session_id != context.path[0])
     co_return std::unexpected(Answer::error(404, "This session's host has submitted no tool use with this id."));
   co_return RecordedUse{*std::move(use), std::move(event)};
 }
 
-Task<Checked<json::Document>> end_of(const Context& context, const sessions::Use& use) {
-  co_await context.gateway.journal().flush();
-  const sessions::UseShape& shape = sessions::shape_of(use.kind);
+Task<Checked<json::Document>> end_of(const Context& context, const events::Use& use) {
+  co_await context.journal.flush();
+  const events::UseShape& shape = events::shape_of(use.kind);
   const std::string id = use.id.text();
   store::Query query{.after = use.id.seq,
                      .types = {std::string(shape.closing_type), std::string(shape.reported_type), "gateway.dispatched"},
                      .facets = {.session_id = use.facets.session_id, .tool = use.facets.tool}};
   for (bool more = true; more;) {
-    const auto page = co_await context.gateway.store().read(query);
+    const auto page = co_await context.store.read(query);
     if (!page) co_return std::unexpected(store_failed());
     for (const store::Event& stored : page->events) {
       if (!stored.json.contains(id)) continue;

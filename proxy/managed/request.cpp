@@ -4,22 +4,20 @@
 #include <map>
 
 #include "mcp/json/writer.hpp"
-#include "proxy/sessions/stored_payload.hpp"
+#include "proxy/events/stored_payload.hpp"
 
 namespace mcpgate::managed {
 
 Answer bad_request(const Context& context, std::string_view message) {
   constexpr std::size_t longest_message = 4096;
-  return Answer::error(400, sessions::stored_text(*context.snapshot->secrets, message, longest_message));
+  return Answer::error(400, events::stored_text(*context.snapshot->secrets, message, longest_message));
 }
 
 std::optional<Answer> faults_of(const Context& context, const config::Reader& reader) {
   constexpr std::size_t most_faults = 10;
   if (reader.faults().empty()) return {};
   // Part by part, since a place such as /auth and what follows it would look like a password being set.
-  const auto masked = [&](std::string_view text) {
-    return sessions::stored_text(*context.snapshot->secrets, text, 400);
-  };
+  const auto masked = [&](std::string_view text) { return events::stored_text(*context.snapshot->secrets, text, 400); };
   std::string message;
   for (const config::Fault& fault : std::span(reader.faults()).first(std::min(reader.faults().size(), most_faults))) {
     const std::string pointer = config::pointer_to(context.body.root(), fault.place);
@@ -32,7 +30,7 @@ std::optional<Answer> faults_of(const Context& context, const config::Reader& re
 }
 
 Answer forbidden(const Context& context, std::string message) {
-  context.gateway.refusals().record(context.origin(), "wrong_role", message);
+  context.refusals.record(context.author(), "wrong_role", message);
   return Answer::error(403, std::move(message));
 }
 
@@ -69,17 +67,17 @@ std::string time_now() { return store::format_time(store::now()); }
 Task<Checked<store::Row>> find_row(const Context& context, const char* table, std::string_view id,
                                    std::string_view thing) {
   const Answer none = Answer::error(404, "There is no " + std::string(thing) + " with this id.");
-  if (!gateway::looks_like_id(id)) co_return std::unexpected(none);
-  auto row = co_await context.gateway.store().row(table, std::string(id));
+  if (!sessions::looks_like_id(id)) co_return std::unexpected(none);
+  auto row = co_await context.store.row(table, std::string(id));
   if (!row || !*row) co_return std::unexpected(row ? none : store_failed());
   co_return **std::move(row);
 }
 
 Task<std::optional<Answer>> commit_changes(const Context& context, store::NewEvent event,
                                            std::vector<store::Change> changes) {
-  store::Commit commit = sessions::commit_of(std::move(event));
+  store::Commit commit = events::commit_of(std::move(event));
   commit.changes = std::move(changes);
-  const store::Receipt receipt = co_await context.gateway.store().commit(std::move(commit));
+  const store::Receipt receipt = co_await context.store.commit(std::move(commit));
   if (receipt.ok()) co_return std::nullopt;
   if (receipt.status != store::Receipt::Status::conflict) co_return store_failed();
   co_return Answer::error(409, "It was changed while this request was handled. Read it, and try again.");
@@ -88,8 +86,7 @@ Task<std::optional<Answer>> commit_changes(const Context& context, store::NewEve
 Task<Checked<std::vector<std::string>>> read_back(const Context& context, store::Seq first, std::size_t count) {
   std::vector<std::string> events;
   while (events.size() < count) {
-    auto page = co_await context.gateway.store().read(
-        {.after = first - 1 + std::ssize(events), .limit = count - events.size()});
+    auto page = co_await context.store.read({.after = first - 1 + std::ssize(events), .limit = count - events.size()});
     if (!page || page->events.empty())
       co_return std::unexpected(Answer::error(500, "The events were recorded, but cannot be read back."));
     for (store::Event& event : page->events) events.push_back(std::move(event.json));

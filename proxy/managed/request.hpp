@@ -6,7 +6,8 @@
 
 #include "proxy/api/context.hpp"
 #include "proxy/config/reader.hpp"
-#include "proxy/gateway/gateway.hpp"
+#include "proxy/events/config_record.hpp"
+#include "proxy/sessions/api_sessions.hpp"
 
 // What the routes share in reading a request and in writing what it asks for.
 namespace mcpgate::managed {

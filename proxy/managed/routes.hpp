@@ -1,17 +1,33 @@
 #pragma once
 
 #include "proxy/api/context.hpp"
+#include "proxy/asks/host_calls.hpp"
+#include "proxy/calls/path.hpp"
+#include "proxy/sessions/session_registry.hpp"
 
-// The Managed Agents API, and what hosts need beside it to bring their own tools under the policy.
+// The Managed Agents API: agents, environments, sessions and vaults, as Anthropic's SDKs expect them. It also has
+// what hosts need beside that to bring their own tools under the policy.
 namespace mcpgate::managed {
 
-using Handler = transport::Task<api::Answer>(api::Context&);
+// What the routes that change or show a session's state use. It belongs to the home loop.
+struct SessionParts {
+  transport::LoopBound<asks::Asks>& asks;
+  transport::LoopBound<asks::HostCalls>& host_calls;
+  sessions::ApiSessions& api_sessions;
+  sessions::SessionRegistry& registry;
+};
 
-Handler create_agent, list_agents, get_agent, update_agent, archive_agent, list_agent_versions;
-Handler create_environment, list_environments, get_environment, update_environment, archive_environment,
+template <typename... Parts>
+using Handler = transport::Task<api::Answer>(api::Context&, Parts&...);
+
+Handler<> create_agent, list_agents, get_agent, update_agent, archive_agent, list_agent_versions;
+Handler<> create_environment, list_environments, get_environment, update_environment, archive_environment,
     delete_environment;
-Handler create_session, list_sessions, get_session, update_session, archive_session, delete_session;
-Handler send_events, list_session_events, stream_session_events, end_turn;
-Handler submit_tool_use, await_tool_use, announce_call;
+Handler<SessionParts, vaults::Broker> create_session;
+Handler<SessionParts> list_sessions, get_session, update_session, archive_session, delete_session, send_events,
+    end_turn;
+Handler<> list_session_events, stream_session_events;
+Handler<sessions::ApiSessions, calls::Path> submit_tool_use, await_tool_use;
+Handler<sessions::ApiSessions, sessions::Announcements> announce_call;
 
 }  // namespace mcpgate::managed

@@ -9,10 +9,12 @@ namespace {
 
 using auth::Role;
 
-std::unexpected<Answer> no_such_session() { return std::unexpected(session_error(gateway::SessionError::not_found())); }
+std::unexpected<Answer> no_such_session() {
+  return std::unexpected(session_error(sessions::SessionError::not_found()));
+}
 
-gateway::PinnedAgent agent_named(std::string_view name, const gateway::Snapshot& snapshot) {
-  if (const auto agent = snapshot.agent(name)) return gateway::PinnedAgent::of(*agent, snapshot);
+sessions::PinnedAgent agent_named(std::string_view name, const sessions::Snapshot& snapshot) {
+  if (const auto agent = snapshot.agent(name)) return sessions::PinnedAgent::of(*agent, snapshot);
   json::Object removed;
   removed.string("name", name)
       .merge(
@@ -23,31 +25,31 @@ gateway::PinnedAgent agent_named(std::string_view name, const gateway::Snapshot&
 
 Task<Checked<std::optional<store::Event>>> first_event(const Context& context, store::Query query) {
   query.limit = 1;
-  auto page = co_await context.gateway.store().read(std::move(query));
+  auto page = co_await context.store.read(std::move(query));
   if (!page) co_return std::unexpected(store_failed());
   co_return page->events.empty() ? std::nullopt : std::optional(std::move(page->events.front()));
 }
 
-std::optional<Answer> ownership_fault(const Context& context, const gateway::SessionRecord& record) {
+std::optional<Answer> ownership_fault(const Context& context, const sessions::SessionRecord& record) {
   if (record.deleted || !is_own(context, record)) return no_such_session().error();
   if (record.agent.open_to(*context.identity, *context.snapshot)) return {};
-  return forbidden(context, gateway::SessionError::other_agent().message);
+  return forbidden(context, sessions::SessionError::other_agent().message);
 }
 
 }  // namespace
 
-std::string external_key(const gateway::SessionRecord& record) { return record.creator + '\n' + record.external_id; }
+std::string external_key(const sessions::SessionRecord& record) { return record.creator + '\n' + record.external_id; }
 
-Answer session_error(const gateway::SessionError& error) { return Answer::error(error.status, error.message); }
+Answer session_error(const sessions::SessionError& error) { return Answer::error(error.status, error.message); }
 
 Task<Checked<FoundSession>> look_up_session(const Context& context, std::string id) {
-  if (!gateway::looks_like_id(id)) co_return no_such_session();
-  const auto row = co_await find_row(context, gateway::SessionRecord::table, id, "session");
-  if (row) co_return FoundSession{gateway::SessionRecord::from_row(*row)};
+  if (!sessions::looks_like_id(id)) co_return no_such_session();
+  const auto row = co_await find_row(context, sessions::SessionRecord::table, id, "session");
+  if (row) co_return FoundSession{sessions::SessionRecord::from_row(*row)};
   if (row.error().status != 404) co_return std::unexpected(row.error());
-  co_await context.gateway.journal().flush();
+  co_await context.journal.flush();
   const auto opening = co_await first_event(
-      context, {.descending = true, .types = {gateway::session_opened_type}, .facets = {.session_id = std::move(id)}});
+      context, {.descending = true, .types = {sessions::session_opened_type}, .facets = {.session_id = std::move(id)}});
   if (!opening) co_return std::unexpected(opening.error());
   if (!*opening) co_return no_such_session();
   co_return co_await session_opened_by(context, **opening);
@@ -59,9 +61,9 @@ Task<Checked<FoundSession>> session_opened_by(const Context& context, const stor
   const std::string id(details["session_id"].string());
   if (id.empty()) co_return no_such_session();
   if (details["agent_id"]) {
-    const auto row = co_await find_row(context, gateway::SessionRecord::table, id, "session");
+    const auto row = co_await find_row(context, sessions::SessionRecord::table, id, "session");
     if (!row) co_return std::unexpected(row.error());
-    co_return FoundSession{gateway::SessionRecord::from_row(*row)};
+    co_return FoundSession{sessions::SessionRecord::from_row(*row)};
   }
   const std::string principal(details["principal"].string());
   const std::string time(event["processed_at"].string());
@@ -77,7 +79,7 @@ Task<Checked<FoundSession>> session_opened_by(const Context& context, const stor
                          true};
 }
 
-bool is_own(const Context& context, const gateway::SessionRecord& record) {
+bool is_own(const Context& context, const sessions::SessionRecord& record) {
   const auth::Identity& caller = *context.identity;
   return caller.may({Role::admin}) || (caller.may({Role::host}) && record.creator == caller.actor.principal);
 }
@@ -87,7 +89,7 @@ Task<Checked<FoundSession>> find_readable_session(const Context& context) {
   if (!session || context.identity->may({Role::auditor}) || is_own(context, session->record)) co_return session;
   if (!context.identity->may({Role::approver, Role::person})) co_return no_such_session();
   // Also once the ask is answered, since clients read the history again after each dropped stream.
-  const auto asks = co_await context.gateway.store().read(
+  const auto asks = co_await context.store.read(
       {.descending = true, .facets = {.session_id = session->record.id, .decision = "ask"}});
   if (!asks) co_return std::unexpected(store_failed());
   const auto is_theirs = [&](const store::Event& ask) {
@@ -108,37 +110,37 @@ Task<Checked<FoundSession>> find_own_session(const Context& context) {
   co_return session;
 }
 
-Task<Checked<std::shared_ptr<gateway::ApiSession>>> load_own_session(const Context& context, Archived archived) {
-  co_await context.gateway.home().enter();
-  const auto loaded = co_await context.gateway.api_sessions().load(context.path[0]);
+Task<Checked<std::shared_ptr<sessions::ApiSession>>> load_own_session(const Context& context,
+                                                                      sessions::ApiSessions& api_sessions,
+                                                                      Archived archived) {
+  const auto loaded = co_await api_sessions.load(context.path[0]);
   if (!loaded && loaded.error().status == 404 && co_await find_own_session(context))
     co_return std::unexpected(
         Answer::error(400, "This is a connection session. Only one made through the API takes this request."));
   if (!loaded) co_return std::unexpected(session_error(loaded.error()));
-  const std::shared_ptr<const gateway::SessionRecord> record = (*loaded)->record();
+  const std::shared_ptr<const sessions::SessionRecord> record = (*loaded)->record();
   if (auto fault = ownership_fault(context, *record)) co_return std::unexpected(*fault);
   if (archived == Archived::refused && !record->archived_at.empty())
-    co_return std::unexpected(session_error(gateway::SessionError::archived()));
+    co_return std::unexpected(session_error(sessions::SessionError::archived()));
   co_return *loaded;
 }
 
-Task<Checked<std::string>> status_of(const Context& context, const FoundSession& session) {
-  co_await context.gateway.home().enter();
+Task<Checked<std::string>> status_of(const Context& context, SessionParts& parts, const FoundSession& session) {
   const std::string& id = session.record.id;
   if (!session.record.archived_at.empty()) co_return "terminated";
-  if (!context.gateway.asks().statuses().open_asks(id).empty()) co_return sessions::Statuses::idle;
+  if (!parts.asks->statuses().open_asks(id).empty()) co_return asks::Statuses::idle;
   if (session.connection) {
-    const auto exists = co_await context.gateway.sessions().exists(id);
+    const auto exists = co_await parts.registry.exists(id);
     if (!exists) co_return std::unexpected(store_failed());
-    co_return *exists ? sessions::Statuses::running : "terminated";
+    co_return *exists ? asks::Statuses::running : "terminated";
   }
-  const auto row = co_await context.gateway.store().row(sessions::Statuses::table, id);
+  const auto row = co_await context.store.row(asks::Statuses::table, id);
   if (!row) co_return std::unexpected(store_failed());
   co_return *row ? (*row)->state : "terminated";
 }
 
 std::string shown_session(const FoundSession& session, std::string_view status) {
-  const gateway::SessionRecord& record = session.record;
+  const sessions::SessionRecord& record = session.record;
   json::Object own;
   own.string("kind", session.connection ? "connection" : "api")
       .string("creator", record.creator)
@@ -157,15 +159,15 @@ std::string shown_session(const FoundSession& session, std::string_view status) 
   return shown.raw("archived_at", text_or_null(record.archived_at)).raw("gateway", own.take()).take();
 }
 
-Task<Answer> answer_with_session(const Context& context, FoundSession session) {
-  co_await context.gateway.journal().flush();
-  const auto status = co_await status_of(context, session);
+Task<Answer> answer_with_session(const Context& context, SessionParts& parts, FoundSession session) {
+  co_await context.journal.flush();
+  const auto status = co_await status_of(context, parts, session);
   co_return status ? Answer::ok(shown_session(session, *status)) : status.error();
 }
 
-Task<> close_open_calls(const Context& context, std::string session_id, sessions::Closure closure) {
-  co_await context.gateway.host_calls().close_all_of(session_id, closure.code, closure.reply);
-  co_await context.gateway.asks().void_asks_of(std::move(session_id), std::move(closure));
+Task<> close_open_calls(SessionParts& parts, std::string session_id, asks::Closure closure) {
+  co_await parts.host_calls->close_all_of(session_id, closure.code, closure.reply);
+  co_await parts.asks->void_asks_of(std::move(session_id), std::move(closure));
 }
 
 }  // namespace mcpgate::managed

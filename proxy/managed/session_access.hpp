@@ -1,16 +1,17 @@
 #pragma once
 
 #include "proxy/managed/request.hpp"
+#include "proxy/managed/routes.hpp"
 
 // Finding sessions, who may use them, and how they are shown.
 namespace mcpgate::managed {
 
 // The row that makes creation idempotent: from a principal and its host's own id, to the session's.
 inline constexpr const char* external_ids_table = "session_external_ids";
-std::string external_key(const gateway::SessionRecord& record);
+std::string external_key(const sessions::SessionRecord& record);
 
 struct FoundSession {
-  gateway::SessionRecord record;
+  sessions::SessionRecord record;
   // A connection session has no row. Its record is made from its first event.
   bool connection = false;
 };
@@ -20,22 +21,23 @@ Task<Checked<FoundSession>> look_up_session(const Context& context, std::string 
 // From the event that opened it. A deleted one is a 404.
 Task<Checked<FoundSession>> session_opened_by(const Context& context, const store::Event& opening);
 
-[[nodiscard]] bool is_own(const Context& context, const gateway::SessionRecord& record);
+[[nodiscard]] bool is_own(const Context& context, const sessions::SessionRecord& record);
 // The session in the path. Another host's looks like none.
 Task<Checked<FoundSession>> find_readable_session(const Context& context);
 Task<Checked<FoundSession>> find_own_session(const Context& context);
-// Likewise, but only an API session. It continues on the home loop.
+// Likewise, but only an API session.
 enum class Archived : std::uint8_t { refused, accepted };
-Task<Checked<std::shared_ptr<gateway::ApiSession>>> load_own_session(const Context& context,
-                                                                     Archived archived = Archived::refused);
-Answer session_error(const gateway::SessionError& error);
+Task<Checked<std::shared_ptr<sessions::ApiSession>>> load_own_session(const Context& context,
+                                                                      sessions::ApiSessions& api_sessions,
+                                                                      Archived archived = Archived::refused);
+Answer session_error(const sessions::SessionError& error);
 
-// These continue on the home loop. A status is as of the last flush of the journal.
-Task<Checked<std::string>> status_of(const Context& context, const FoundSession& session);
+//  A status is as of the last flush of the journal.
+Task<Checked<std::string>> status_of(const Context& context, SessionParts& parts, const FoundSession& session);
 std::string shown_session(const FoundSession& session, std::string_view status);
-Task<Answer> answer_with_session(const Context& context, FoundSession session);
+Task<Answer> answer_with_session(const Context& context, SessionParts& parts, FoundSession session);
 
-// Ends the session's asks and the calls that its host has not reported on. On the home loop.
-Task<> close_open_calls(const Context& context, std::string session_id, sessions::Closure closure);
+// Ends the session's asks and the calls that its host has not reported on.
+Task<> close_open_calls(SessionParts& parts, std::string session_id, asks::Closure closure);
 
 }  // namespace mcpgate::managed

@@ -5,14 +5,14 @@
 namespace mcpgate::managed {
 namespace {
 
-using gateway::SessionRecord;
+using sessions::SessionRecord;
 
-Task<std::optional<Answer>> refusal_while_running(const Context& context, const SessionRecord& record,
-                                                  std::string_view action) {
-  co_await context.gateway.journal().flush();
-  const auto status = co_await status_of(context, {record});
+Task<std::optional<Answer>> refusal_while_running(const Context& context, SessionParts& parts,
+                                                  const SessionRecord& record, std::string_view action) {
+  co_await context.journal.flush();
+  const auto status = co_await status_of(context, parts, {record});
   if (!status) co_return status.error();
-  if (*status != sessions::Statuses::running) co_return std::nullopt;
+  if (*status != asks::Statuses::running) co_return std::nullopt;
   co_return Answer::error(
       400, "The session is running. End its turn or send user.interrupt before you " + std::string(action) + ".");
 }
@@ -42,20 +42,19 @@ Checked<SessionRecord> read_update(const Context& context, SessionRecord record)
   return record;
 }
 
-Task<> end_calls_of(const Context& context, const std::string& id) {
-  const sessions::Closure closure{"session_ended",
-                                  mcp::Reply::tool_error("The session was ended before this call completed.")};
-  sessions::Asks& asks = context.gateway.asks();
+Task<> end_calls_of(SessionParts& parts, const std::string& id) {
+  const asks::Closure closure{"session_ended",
+                              mcp::Reply::tool_error("The session was ended before this call completed.")};
+  asks::Asks& asks = *parts.asks;
   if (!asks.statuses().open_asks(id).empty()) asks.statuses().end_turn(id);
-  co_await context.gateway.host_calls().close_all_of(id, closure.code, closure.reply);
+  co_await parts.host_calls->close_all_of(id, closure.code, closure.reply);
   co_await asks.void_all([&](const store::Facets& call) { return call.session_id == id; }, closure);
 }
 
 // The session's last event, with the removal of the rows that only a live session has.
 store::Commit ending_commit(const Context& context, const SessionRecord& record, std::string_view type) {
-  store::Commit commit = sessions::commit_of(sessions::origin_event(type, context.origin(record.id)));
-  commit.changes.push_back(
-      {.action = store::Change::Action::erase, .table = sessions::Statuses::table, .key = record.id});
+  store::Commit commit = events::commit_of(events::authored_event(type, context.author(record.id)));
+  commit.changes.push_back({.action = store::Change::Action::erase, .table = asks::Statuses::table, .key = record.id});
   if (!record.external_id.empty() && record.archived_at.empty())
     commit.changes.push_back(
         {.action = store::Change::Action::erase, .table = external_ids_table, .key = external_key(record)});
@@ -63,15 +62,15 @@ store::Commit ending_commit(const Context& context, const SessionRecord& record,
 }
 
 // Calls are ended before the last event, so that streams show it, and again for any that came in meanwhile.
-Task<> after_ending(const Context& context, const gateway::ApiSession& session) {
-  context.gateway.sessions().close_within(session);
-  co_await end_calls_of(context, session.id());
+Task<> after_ending(SessionParts& parts, const sessions::ApiSession& session) {
+  parts.registry.close_within(session);
+  co_await end_calls_of(parts, session.id());
 }
 
 }  // namespace
 
-Task<Answer> update_session(Context& context) {
-  const auto session = co_await load_own_session(context);
+Task<Answer> update_session(Context& context, SessionParts& parts) {
+  const auto session = co_await load_own_session(context, parts.api_sessions);
   if (!session) co_return session.error();
   const std::shared_ptr<const SessionRecord> before = (*session)->record();
   auto after = read_update(context, *before);
@@ -81,61 +80,60 @@ Task<Answer> update_session(Context& context) {
   const bool retooled = after->agent.definition.text() != before->agent.definition.text() ||
                         after->agent.servers.text() != before->agent.servers.text();
   if (retooled) {
-    if (auto refusal = co_await refusal_while_running(context, *before, "change its tools")) co_return *refusal;
+    if (auto refusal = co_await refusal_while_running(context, parts, *before, "change its tools")) co_return *refusal;
     changed.raw("agent", masked_json(context, json::Document::trusted(after->agent.shown_in_session()).root()));
   }
   if (after->title != before->title) changed.raw("title", text_or_null(after->title));
   if (after->metadata != before->metadata) changed.raw("metadata", after->metadata);
-  store::NewEvent event = sessions::origin_event("session.updated", context.origin(before->id));
+  store::NewEvent event = events::authored_event("session.updated", context.author(before->id));
   event.fields = changed.take();
   if (event.fields != "{}") {
     after->updated_at = time_now();
-    const auto fault =
-        co_await context.gateway.api_sessions().save(**session, *after, sessions::commit_of(std::move(event)));
+    const auto fault = co_await parts.api_sessions.save(**session, *after, events::commit_of(std::move(event)));
     if (fault) co_return session_error(*fault);
   }
-  if (retooled) context.gateway.sessions().announce_list_changes(session->get());
-  co_return co_await answer_with_session(context, {*std::move(after)});
+  if (retooled) parts.registry.announce_list_changes(session->get());
+  co_return co_await answer_with_session(context, parts, {*std::move(after)});
 }
 
-Task<Answer> archive_session(Context& context) {
-  const auto session = co_await load_own_session(context, Archived::accepted);
+Task<Answer> archive_session(Context& context, SessionParts& parts) {
+  const auto session = co_await load_own_session(context, parts.api_sessions, Archived::accepted);
   if (!session) co_return session.error();
   SessionRecord record = *(*session)->record();
   if (record.archived_at.empty()) {
-    if (auto refusal = co_await refusal_while_running(context, record, "archive it")) co_return *refusal;
-    co_await end_calls_of(context, record.id);
+    if (auto refusal = co_await refusal_while_running(context, parts, record, "archive it")) co_return *refusal;
+    co_await end_calls_of(parts, record.id);
     store::Commit commit = ending_commit(context, record, "session.status_terminated");
     record.archived_at = record.updated_at = time_now();
-    if (const auto fault = co_await context.gateway.api_sessions().save(**session, record, std::move(commit)))
+    if (const auto fault = co_await parts.api_sessions.save(**session, record, std::move(commit)))
       co_return session_error(*fault);
-    co_await after_ending(context, **session);
+    co_await after_ending(parts, **session);
   }
-  co_return co_await answer_with_session(context, {std::move(record)});
+  co_return co_await answer_with_session(context, parts, {std::move(record)});
 }
 
-Task<Answer> delete_session(Context& context) {
-  const auto session = co_await load_own_session(context, Archived::accepted);
+Task<Answer> delete_session(Context& context, SessionParts& parts) {
+  const auto session = co_await load_own_session(context, parts.api_sessions, Archived::accepted);
   if (!session) co_return session.error();
   const std::shared_ptr<const SessionRecord> record = (*session)->record();
-  if (auto refusal = co_await refusal_while_running(context, *record, "delete it")) co_return *refusal;
-  co_await end_calls_of(context, record->id);
+  if (auto refusal = co_await refusal_while_running(context, parts, *record, "delete it")) co_return *refusal;
+  co_await end_calls_of(parts, record->id);
   store::Commit commit = ending_commit(context, *record, "session.deleted");
   commit.changes.push_back(record->next_revision());
   commit.changes.back().action = store::Change::Action::erase;
   if (auto fault = co_await commit_changes(context, std::move(commit.events.front()), std::move(commit.changes)))
     co_return *fault;
-  gateway::ApiSessions::forget(**session);
-  co_await after_ending(context, **session);
+  sessions::ApiSessions::forget(**session);
+  co_await after_ending(parts, **session);
   co_return Answer::ok(json::Object().string("id", record->id).string("type", "session_deleted").take());
 }
 
-Task<Answer> end_turn(Context& context) {
+Task<Answer> end_turn(Context& context, SessionParts& parts) {
   if (auto unknown = api::unknown_member(context.body.root(), {})) co_return *unknown;
-  const auto session = co_await load_own_session(context);
+  const auto session = co_await load_own_session(context, parts.api_sessions);
   if (!session) co_return session.error();
-  context.gateway.asks().statuses().end_turn((*session)->id());
-  co_return co_await answer_with_session(context, {*(*session)->record()});
+  parts.asks->statuses().end_turn((*session)->id());
+  co_return co_await answer_with_session(context, parts, {*(*session)->record()});
 }
 
 }  // namespace mcpgate::managed

@@ -1,10 +1,10 @@
 #include "proxy/managed/agents.hpp"
 #include "proxy/managed/environments.hpp"
-#include "proxy/managed/host_tools.hpp"
+#include "proxy/managed/host_tool_call.hpp"
 #include "proxy/managed/routes.hpp"
 #include "proxy/managed/session_access.hpp"
 #include "proxy/managed/user_events.hpp"
-#include "proxy/vaults/routes.hpp"
+#include "proxy/managed/vault_routes.hpp"
 
 namespace mcpgate::managed {
 namespace {
@@ -16,7 +16,7 @@ struct AgentChoice {
 };
 
 struct Creation {
-  gateway::SessionRecord record;
+  sessions::SessionRecord record;
   AgentChoice agent;
   std::vector<json::Value> messages;  // the content of each
   bool host_key_only = false;
@@ -36,7 +36,7 @@ AgentChoice read_agent_choice(config::Reader& reader, json::Value agent) {
 
 void read_host_settings(const policy::SecretScanner& secrets, config::Reader& reader, json::Value object,
                         Creation& creation) {
-  gateway::SessionRecord& record = creation.record;
+  sessions::SessionRecord& record = creation.record;
   config::Fields fields(reader, object);
   record.external_id = reader.name(fields["external_id"], 256);
   // Masking could make two ids one.
@@ -47,11 +47,11 @@ void read_host_settings(const policy::SecretScanner& secrets, config::Reader& re
   creation.host_key_only = reader.flag(fields["host_key_only"], false);
 }
 
-Checked<Creation> read_creation(const Context& context) {
+Checked<Creation> read_creation(const Context& context, const vaults::Broker& broker) {
   constexpr std::size_t most_initial_events = 50;
   config::Reader reader;
   Creation creation;
-  gateway::SessionRecord& record = creation.record;
+  sessions::SessionRecord& record = creation.record;
   {
     config::Fields fields(reader, context.body.root());
     read_host_settings(*context.snapshot->secrets, reader, fields["gateway"], creation);
@@ -64,7 +64,7 @@ Checked<Creation> read_creation(const Context& context) {
     record.metadata = patched_metadata(context, reader, {}, fields["metadata"]);
     record.async_tools = reader.keyword(config::Fields(reader, fields["async_tools"]).required("type"),
                                         {"enabled", "disabled"}) == "enabled";
-    record.vault_ids = vaults::read_vault_ids(context, reader, fields["vault_ids"]);
+    record.vault_ids = read_vault_ids(context, broker, reader, fields["vault_ids"]);
     refuse_unsupported(reader, fields["resources"], "the gateway has no sandbox to mount them in");
     refuse_unsupported(reader, fields["budget"], "the gateway runs no model");
     if (fields["initial_events"].size() > most_initial_events)
@@ -82,19 +82,19 @@ Checked<Creation> read_creation(const Context& context) {
   if (creation.host_key_only && caller.may({auth::Role::approver, auth::Role::auditor}))
     return std::unexpected(forbidden(context, "gateway.host_key_only: this key has more than the host role."));
   // A hook announces the calls that its host then makes over MCP, so both must reach one replica.
-  record.id = gateway::new_session_id(record.external_id.empty() ? "" : fleet::place_for(caller.actor.principal));
+  record.id = sessions::new_session_id(record.external_id.empty() ? "" : fleet::place_for(caller.actor.principal));
   record.creator = caller.actor.principal;
   if (caller.has_owner) record.owner = caller.actor.principal;
   record.created_at = record.updated_at = time_now();
   return creation;
 }
 
-Task<Checked<gateway::PinnedAgent>> pin_agent(const Context& context, AgentChoice choice) {
+Task<Checked<sessions::PinnedAgent>> pin_agent(const Context& context, AgentChoice choice) {
   const auth::Identity& caller = *context.identity;
   if (choice.id.empty()) {
     const auto own = context.snapshot->agent(caller.actor.agent);
     if (!own) co_return std::unexpected(forbidden(context, "This key's agent does not exist."));
-    co_return gateway::PinnedAgent::of(*own, *context.snapshot);
+    co_return sessions::PinnedAgent::of(*own, *context.snapshot);
   }
   const auto agent = co_await find_agent(context, choice.id, choice.version);
   if (!agent) co_return std::unexpected(Answer::error(agent.error().status, "agent: " + agent.error().text));
@@ -109,18 +109,18 @@ Task<Checked<gateway::PinnedAgent>> pin_agent(const Context& context, AgentChoic
 }
 
 store::Commit opening_commit(const Context& context, const Creation& creation) {
-  const gateway::SessionRecord& record = creation.record;
+  const sessions::SessionRecord& record = creation.record;
   json::Object details;
   details.string("agent", record.agent.definition["name"].string()).string("agent_id", record.agent.id);
   details.number("agent_version", record.agent.version).optional_string("external_id", record.external_id);
   if (!record.vault_ids.empty()) details.raw("vault_ids", json::string_array(record.vault_ids));
   if (creation.agent.overrides) details.raw("tools", masked_json(context, record.agent.definition["tools"]));
-  store::Commit commit = sessions::commit_of(
-      sessions::origin_event(gateway::session_opened_type, context.origin(record.id), details.take()));
+  store::Commit commit = events::commit_of(
+      events::authored_event(sessions::session_opened_type, context.author(record.id), details.take()));
   for (const json::Value content : creation.messages)
     commit.events.push_back(message_event(context, record.id, content));
   commit.changes.push_back(record.next_revision());
-  commit.changes.push_back({.table = sessions::Statuses::table, .key = record.id, .state = sessions::Statuses::idle});
+  commit.changes.push_back({.table = asks::Statuses::table, .key = record.id, .state = asks::Statuses::idle});
   if (!record.external_id.empty()) {
     commit.changes.push_back({.action = store::Change::Action::insert,
                               .table = external_ids_table,
@@ -131,35 +131,37 @@ store::Commit opening_commit(const Context& context, const Creation& creation) {
 }
 
 // The answer, if the host's own id already has a session.
-Task<std::optional<Answer>> existing_session(const Context& context, const gateway::SessionRecord& wanted) {
+Task<std::optional<Answer>> existing_session(const Context& context, SessionParts& parts,
+                                             const sessions::SessionRecord& wanted) {
   if (wanted.external_id.empty()) co_return std::nullopt;
-  const auto row = co_await context.gateway.store().row(external_ids_table, external_key(wanted));
+  const auto row = co_await context.store.row(external_ids_table, external_key(wanted));
   if (!row) co_return store_failed();
   if (!*row) co_return std::nullopt;
   auto session = co_await look_up_session(context, (*row)->value);
   if (!session) co_return session.error();
-  co_return co_await answer_with_session(context, *std::move(session));
+  co_return co_await answer_with_session(context, parts, *std::move(session));
 }
 
 }  // namespace
 
-Task<Answer> create_session(Context& context) {
-  auto creation = read_creation(context);
+Task<Answer> create_session(Context& context, SessionParts& parts, vaults::Broker& broker) {
+  const std::size_t bytes = context.body.text().size();
+  auto creation = co_await context.scan(bytes, [&] { return read_creation(context, broker); });
   if (!creation) co_return creation.error();
-  gateway::SessionRecord& record = creation->record;
-  if (auto existing = co_await existing_session(context, record)) co_return *existing;
+  sessions::SessionRecord& record = creation->record;
+  if (auto existing = co_await existing_session(context, parts, record)) co_return *existing;
   auto agent = co_await pin_agent(context, creation->agent);
   if (!agent) co_return agent.error();
   record.agent = *std::move(agent);
   if (auto fault = co_await environment_fault(context, record.environment_id)) co_return *fault;
 
-  if (!(co_await context.gateway.store().commit(opening_commit(context, *creation))).ok())
-    co_return (co_await existing_session(context, record)).value_or(store_failed());
+  store::Commit opening = co_await context.scan(bytes, [&] { return opening_commit(context, *creation); });
+  if (!(co_await context.store.commit(std::move(opening))).ok())
+    co_return (co_await existing_session(context, parts, record)).value_or(store_failed());
   if (!creation->messages.empty()) {
-    co_await context.gateway.home().enter();
-    context.gateway.asks().statuses().begin_turn(record.id);
+    parts.asks->statuses().begin_turn(record.id);
   }
-  co_return co_await answer_with_session(context, {std::move(record)});
+  co_return co_await answer_with_session(context, parts, {std::move(record)});
 }
 
 }  // namespace mcpgate::managed

@@ -62,19 +62,19 @@ Checked<SessionQuery> read_session_query(const Context& context) {
   return query;
 }
 
-// The session's object, or nothing if this list leaves it out. On the home loop.
-Task<Checked<std::string>> listed_session(const Context& context, const SessionQuery& query,
+// The session's object, or nothing if this list leaves it out.
+Task<Checked<std::string>> listed_session(const Context& context, SessionParts& parts, const SessionQuery& query,
                                           const store::Event& opening) {
   const auto session = co_await session_opened_by(context, opening);
   if (!session) co_return session.error().status == 404 ? Checked<std::string>() : std::unexpected(session.error());
-  const gateway::SessionRecord& record = session->record;
+  const sessions::SessionRecord& record = session->record;
   const bool visible = context.identity->may({auth::Role::auditor}) || is_own(context, record) ||
-                       context.gateway.asks().awaits(record.id, *context.identity);
+                       parts.asks->awaits(record.id, *context.identity);
   if (!visible || !query.selects(record.created_at, !record.archived_at.empty()) ||
       (!query.agent_id.empty() && query.agent_id != record.agent.id) ||
       (query.agent_version != 0 && query.agent_version != record.agent.version))
     co_return "";
-  const auto status = co_await status_of(context, *session);
+  const auto status = co_await status_of(context, parts, *session);
   if (!status) co_return status;
   co_return query.statuses.empty() || query.statuses.contains(*status) ? shown_session(*session, *status) : "";
 }
@@ -86,10 +86,10 @@ struct SessionPage {
   bool more = false;
 };
 
-Task<Checked<SessionPage>> read_sessions(const Context& context, const SessionQuery& query) {
+Task<Checked<SessionPage>> read_sessions(const Context& context, SessionParts& parts, const SessionQuery& query) {
   // A filter that few sessions pass gives a short page, so that no request reads them all.
   constexpr int most_rounds = 20;
-  store::Query openings{.descending = query.start.reads_down(), .limit = 200, .types = {gateway::session_opened_type}};
+  store::Query openings{.descending = query.start.reads_down(), .limit = 200, .types = {sessions::session_opened_type}};
   if (!context.identity->may({auth::Role::auditor, auth::Role::approver, auth::Role::person}))
     openings.facets.principal = context.identity->actor.principal;
   if (query.since != store::Time::min()) openings.since = query.since;
@@ -99,10 +99,10 @@ Task<Checked<SessionPage>> read_sessions(const Context& context, const SessionQu
   SessionPage page{.read_to = query.start.from, .more = true};
   for (int round = 0; page.more && round < most_rounds; ++round) {
     (openings.descending ? openings.before : openings.after) = page.read_to;
-    const auto events = co_await context.gateway.store().read(openings);
+    const auto events = co_await context.store.read(openings);
     if (!events) co_return std::unexpected(store_failed());
     for (const store::Event& opening : events->events) {
-      auto item = co_await listed_session(context, query, opening);
+      auto item = co_await listed_session(context, parts, query, opening);
       if (!item) co_return std::unexpected(item.error());
       if (!item->empty() && page.items.size() == query.limit) co_return page;
       if (!item->empty()) page.items.push_back(*std::move(item));
@@ -121,12 +121,11 @@ Task<Answer> session_events(Context& context, api::EventRoute route) {
 
 }  // namespace
 
-Task<Answer> list_sessions(Context& context) {
+Task<Answer> list_sessions(Context& context, SessionParts& parts) {
   const auto query = read_session_query(context);
   if (!query) co_return query.error();
-  co_await context.gateway.home().enter();
-  co_await context.gateway.journal().flush();
-  auto page = co_await read_sessions(context, *query);
+  co_await context.journal.flush();
+  auto page = co_await read_sessions(context, parts, *query);
   if (!page) co_return page.error();
 
   const SessionCursor& start = query->start;
@@ -145,10 +144,10 @@ Task<Answer> list_sessions(Context& context) {
                            .take());
 }
 
-Task<Answer> get_session(Context& context) {
+Task<Answer> get_session(Context& context, SessionParts& parts) {
   auto session = co_await find_readable_session(context);
   if (!session) co_return session.error();
-  co_return co_await answer_with_session(context, *std::move(session));
+  co_return co_await answer_with_session(context, parts, *std::move(session));
 }
 
 Task<Answer> list_session_events(Context& context) { return session_events(context, api::EventRoute::list); }

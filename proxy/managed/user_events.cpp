@@ -108,7 +108,7 @@ Checked<std::vector<UserEvent>> read_user_events(const Context& context) {
 }
 
 store::NewEvent message_event(const Context& context, std::string_view session_id, json::Value content) {
-  store::NewEvent event = sessions::origin_event("user.message", context.origin(session_id));
+  store::NewEvent event = events::authored_event("user.message", context.author(session_id));
   event.fields = json::Object().raw("content", masked_json(context, content)).take();
   return event;
 }

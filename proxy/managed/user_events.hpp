@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxy/asks/asks.hpp"
 #include "proxy/managed/request.hpp"
 
 // The events that clients send, checked for their shape and their sender's role.
@@ -11,7 +12,7 @@ struct UserEvent {
   json::Value content;
   std::string tool_use_id;  // of a result
   bool is_error = false;
-  sessions::Confirmation confirmation;
+  asks::Confirmation confirmation;
 };
 
 Checked<std::vector<UserEvent>> read_user_events(const Context& context);

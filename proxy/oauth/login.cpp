@@ -65,7 +65,7 @@ Task<std::expected<Provider, std::string>> provider_of(const Web& web, const con
     co_return std::unexpected("the server's metadata is for another resource: " + tame(resource.identifier) +
                               ". If that is right, set it as auth.resource");
   }
-  auto provider = co_await provider_for(web, server.auth, resource.issuers, origin_and_path(server.url).first);
+  auto provider = co_await provider_for(web, server.auth, resource.issuers, config::origin_and_path(server.url).first);
   if (!provider) co_return provider;
   // Entra ID and Cognito have PKCE, and list no methods.
   if (!provider->pkce_methods.empty() && std::ranges::count(provider->pkce_methods, "S256") == 0)
@@ -107,13 +107,6 @@ std::string choose_scopes(const config::ServerAuth& auth, const LoginWish& wish,
 }
 
 }  // namespace
-
-std::optional<config::Address> loopback_address(std::string_view redirect_uri) {
-  constexpr std::string_view scheme = "http://";
-  if (!redirect_uri.starts_with(scheme) || !config::comparable_url(redirect_uri)) return {};
-  auto address = config::parse_address(origin_and_path(redirect_uri).first.substr(scheme.size()));
-  return address && config::is_loopback(address->host) ? address : std::nullopt;
-}
 
 std::string join_scopes(const std::vector<std::string>& lists) {
   std::string joined;

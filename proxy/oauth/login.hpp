@@ -13,9 +13,6 @@
 // the code for tokens.
 namespace mcpgate::oauth {
 
-// Where an http URL on loopback, with a port, listens; nothing for any other URL.
-std::optional<config::Address> loopback_address(std::string_view redirect_uri);
-
 struct LoginWish {
   std::string redirect_uri;
   Challenge challenge;         // the server's last refusal, if one is known

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "proxy/config/addresses.hpp"
 #include "proxy/oauth/document.hpp"
 
 namespace mcpgate::oauth {
@@ -26,14 +27,8 @@ bool is_same_issuer(std::string_view left, std::string_view right) {
   return without_final_slash(left) == without_final_slash(right);
 }
 
-std::pair<std::string, std::string> origin_and_path(std::string_view url) {
-  url = url.substr(0, url.find_first_of("?#"));
-  const std::size_t path = std::min(url.size(), url.find('/', url.find("://") + 3));
-  return {std::string(url.substr(0, path)), std::string(without_final_slash(url.substr(path)))};
-}
-
 std::vector<std::string> provider_metadata_urls(std::string_view issuer) {
-  const auto [origin, path] = origin_and_path(issuer);
+  const auto [origin, path] = config::origin_and_path(issuer);
   std::vector<std::string> urls{origin + "/.well-known/oauth-authorization-server" + path,
                                 origin + "/.well-known/openid-configuration" + path};
   if (!path.empty()) urls.push_back(origin + path + "/.well-known/openid-configuration");

@@ -25,8 +25,6 @@ struct Provider {
 bool is_entra(std::string_view token_endpoint);
 bool is_same_issuer(std::string_view left, std::string_view right);
 
-// Splits a URL before the path. The second part has no query and no final slash.
-std::pair<std::string, std::string> origin_and_path(std::string_view url);
 // Where an issuer's metadata may be, in the order to try.
 std::vector<std::string> provider_metadata_urls(std::string_view issuer);
 

@@ -8,7 +8,7 @@
 namespace mcpgate::oauth {
 
 std::string canonical_resource(std::string_view url) {
-  const auto [origin, path] = origin_and_path(url);
+  const auto [origin, path] = config::origin_and_path(url);
   return config::comparable_url(origin + path).value_or("");
 }
 
@@ -35,7 +35,7 @@ transport::Task<std::expected<Answer, std::string>> probe(const Web& web, const 
 
 transport::Task<std::expected<Resource, std::string>> discover_resource(const Web& web, std::string_view url,
                                                                         const Challenge& challenge) {
-  const auto [origin, path] = origin_and_path(url);
+  const auto [origin, path] = config::origin_and_path(url);
   std::vector<std::string> places;
   if (!challenge.resource_metadata.empty()) places.push_back(challenge.resource_metadata);
   if (!path.empty()) places.push_back(origin + "/.well-known/oauth-protected-resource" + path);

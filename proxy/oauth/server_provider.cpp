@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "proxy/config/addresses.hpp"
 #include "proxy/oauth/resource.hpp"
 
 namespace mcpgate::oauth {
@@ -30,8 +31,8 @@ Found aliased_provider(const Web& web, const config::ServerAuth& auth, std::stri
   if (aliased && !is_same_url(aliased->issuer, auth.issuer))
     co_return std::unexpected("the server names another provider than auth.issuer: " + tame(alias));
   // The server chose the alias, and must not choose where a code or a secret goes.
-  const bool stays_with_issuer =
-      aliased && is_same_url(origin_and_path(aliased->token_endpoint).first, origin_and_path(auth.issuer).first);
+  const bool stays_with_issuer = aliased && is_same_url(config::origin_and_path(aliased->token_endpoint).first,
+                                                        config::origin_and_path(auth.issuer).first);
   if (stays_with_issuer && auth.client_secret.empty()) co_return aliased;
   auto own = co_await discover_provider(web, auth.issuer);
   co_return own || !stays_with_issuer ? own : aliased;

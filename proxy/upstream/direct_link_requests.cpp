@@ -43,7 +43,8 @@ Task<Outcome<mcp::Reply>> DirectLink::request(Request request) {
                                        : run_request(shared_from_this(), std::move(request));
 }
 
-Task<Outcome<mcp::Reply>> DirectLink::call_tool(Permit /*permit*/, Request request) {
+Task<Outcome<mcp::Reply>> DirectLink::call_tool(Permit permit, Request request) {
+  if (!permit.covers(server_->definition().name, request)) return refuse_unpermitted_call();
   request.method = call_method;
   return run_request(shared_from_this(), std::move(request));
 }

@@ -1,7 +1,7 @@
 #include "proxy/upstream/link_state.hpp"
 
 #include "mcp/json/writer.hpp"
-#include "proxy/version.hpp"
+#include "proxy/config/version.hpp"
 
 namespace mcpgate::upstream {
 
@@ -9,7 +9,7 @@ LinkState::LinkState(ClientProfile profile, std::weak_ptr<Peer> listener)
     : profile_(std::move(profile)), listener_(std::move(listener)) {
   if (profile_.capabilities.empty()) profile_.capabilities = "{}";
   if (profile_.client_info.empty()) {
-    profile_.client_info = json::Object().string("name", "mcpgate").string("version", version()).take();
+    profile_.client_info = json::Object().string("name", "mcpgate").string("version", config::version()).take();
   }
 }
 

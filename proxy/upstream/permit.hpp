@@ -1,24 +1,39 @@
 #pragma once
 
-namespace mcpgate::sessions {
+#include <string_view>
+
+namespace mcpgate::events {
 class Journal;
 }
 
 namespace mcpgate::upstream {
 
-// Proof that an allow, or the spending of an approval, is on disk. It buys one `tools/call`.
+struct Request;
+
+// Proof that an allow, or the spending of an approval, is on disk. It buys one `tools/call`: the one that was judged.
 class Permit {
  public:
+  // The views must outlive the permit.
+  struct Terms {
+    std::string_view server;
+    std::string_view tool;
+    std::string_view arguments;
+  };
+
   Permit(Permit&&) = default;
   Permit& operator=(Permit&&) = default;
   Permit(const Permit&) = delete;
   Permit& operator=(const Permit&) = delete;
   ~Permit() = default;
 
+  [[nodiscard]] bool covers(std::string_view server, const Request& request) const;
+
  private:
-  friend class sessions::Journal;
+  friend class events::Journal;
   friend struct PermitForTests;
-  Permit() = default;
+  explicit Permit(Terms terms) : terms_(terms) {}
+
+  Terms terms_;
 };
 
 }  // namespace mcpgate::upstream

@@ -57,23 +57,25 @@ std::string shell_word(const std::string& name) {
 
 }  // namespace
 
-Broker::Broker(store::Store& store, transport::Loop& home, std::string_view master_key, Hooks hooks)
+Broker::Broker(store::Store& store, fleet::Fleet& fleet, const config::Current& config, std::string_view master_key,
+               std::function<void(const std::string&)> changed)
     : store_(store),
-      home_(home),
+      home_(fleet.home()),
       master_key_(master_key),
-      hooks_(std::move(hooks)),
+      config_(config),
+      changed_(std::move(changed)),
       shelf_(store, secrets_),
-      challenges_(store, master_key) {}
+      challenges_(fleet, master_key) {
+  fleet.mirror({Shelf::table, [this](fleet::Items items, fleet::Source) {
+                  for (const std::string& owner : shelf_.follow(items)) announce(owner);
+                }});
+}
 
 transport::Task<bool> Broker::configure(const config::Config& config) {
-  if (!co_await shelf_.use_keys(Keyring(config.credentials, master_key_))) co_return false;
+  if (!co_await shelf_at_home().use_keys(Keyring(config.credentials, master_key_))) co_return false;
   exchanges_ = std::ranges::any_of(config.servers,
                                    [](const auto& server) { return server->auth.type == AuthType::token_exchange; });
   co_return true;
-}
-
-transport::Task<> Broker::follow(std::span<const store::News::Item> items) {
-  for (const auto owners = co_await shelf_.follow(items); const std::string& owner : owners) announce(owner);
 }
 
 Broker::CredentialPtr Broker::shared(const std::string& key, const std::function<CredentialPtr()>& make) {
@@ -192,14 +194,14 @@ std::string Broker::how_to_link(const std::string& server, bool for_gateway) {
 }
 
 std::shared_ptr<const config::Server> Broker::server_named(std::string_view name) const {
-  for (const auto config = hooks_.config(); const auto& server : config->servers) {
+  for (const auto config = config_.get(); const auto& server : config->servers) {
     if (server->name == name) return server;
   }
   return nullptr;
 }
 
 std::shared_ptr<const config::Server> Broker::server_at(const std::string& comparable_url) const {
-  const auto config = hooks_.config();
+  const auto config = config_.get();
   for (const auto& server : config->servers) {
     if (config::comparable_url(server->url) == comparable_url) return server;
   }
@@ -212,7 +214,7 @@ std::shared_ptr<const config::Server> Broker::server_at(const std::string& compa
 
 oauth::Web Broker::web_for(const config::Server* server) const {
   oauth::Web web;
-  for (const auto config = hooks_.config(); const std::string& host : config->credentials.trusted_hosts)
+  for (const auto config = config_.get(); const std::string& host : config->credentials.trusted_hosts)
     web.guard.trust(host);
   if (server == nullptr) return web;
   web.guard.trust(server->url).trust(server->auth.issuer).trust(server->auth.token_endpoint);

@@ -4,11 +4,14 @@
 #include <span>
 
 #include "proxy/auth/identity.hpp"
+#include "proxy/config/current.hpp"
 #include "proxy/oauth/resource.hpp"
 #include "proxy/upstream/credential.hpp"
 #include "proxy/vaults/challenges.hpp"
 #include "proxy/vaults/shelf.hpp"
 
+// The credentials with which the gateway calls servers: those that people have linked or put in vaults, kept sealed on
+// the Shelf, and those that it obtains itself. The Broker chooses one for each caller and server.
 namespace mcpgate::vaults {
 
 class StoredToken;
@@ -24,17 +27,12 @@ struct Holder {
 class Broker {
  public:
   using CredentialPtr = std::shared_ptr<upstream::Credential>;
-  struct Hooks {
-    std::function<std::shared_ptr<const config::Config>()> config;
-    // On the home loop, when a principal's credentials have changed, or with none the gateway's.
-    std::function<void(const std::string& principal)> changed;
-  };
-  Broker(store::Store& store, transport::Loop& home, std::string_view master_key, Hooks hooks);
+  // `changed` runs on the home loop when a principal's credentials have changed, or with none the gateway's.
+  Broker(store::Store& store, fleet::Fleet& fleet, const config::Current& config, std::string_view master_key,
+         std::function<void(const std::string& principal)> changed);
 
   // On the home loop, before the config takes effect. False if the store cannot be read.
   transport::Task<bool> configure(const config::Config& config);
-  // On the home loop, with news of the shelf's table.
-  transport::Task<> follow(std::span<const store::News::Item> items);
 
   // Null if the server needs none.
   CredentialPtr for_gateway(const config::Server& server);
@@ -58,8 +56,13 @@ class Broker {
   // Trusts the hosts that the operator named for this server, which may be null, or for all.
   [[nodiscard]] oauth::Web web_for(const config::Server* server) const;
 
-  void announce(const std::string& principal) const { hooks_.changed(principal); }
-  Shelf& shelf() { return shelf_; }
+  void announce(const std::string& principal) const { changed_(principal); }
+  [[nodiscard]] const Shelf& shelf() const { return shelf_; }
+  // For what only the home loop may do.
+  Shelf& shelf_at_home() {
+    home_.require_current();
+    return shelf_;
+  }
   [[nodiscard]] store::Store& store() const { return store_; }
   [[nodiscard]] transport::Loop& home() const { return home_; }
   [[nodiscard]] const std::shared_ptr<policy::LiveSecrets>& secrets() const { return secrets_; }
@@ -76,7 +79,8 @@ class Broker {
   store::Store& store_;
   transport::Loop& home_;
   std::string master_key_;
-  Hooks hooks_;
+  const config::Current& config_;
+  std::function<void(const std::string&)> changed_;
   std::shared_ptr<policy::LiveSecrets> secrets_ = std::make_shared<policy::LiveSecrets>();
   Shelf shelf_;
   Challenges challenges_;

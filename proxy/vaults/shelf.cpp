@@ -68,7 +68,7 @@ RecordPtr Shelf::open(const std::string& id, std::string_view version, const std
                 .version = std::strtoll(std::string(version).c_str(), nullptr, 10),
                 .facts = json::Document::trusted(facts.empty() ? "{}" : facts)};
   record.url = config::comparable_url(record.facts["auth"]["mcp_server_url"].string()).value_or("");
-  if (const auto opened = keys().open(row["sealed"].string(), id + facts)) {
+  if (const auto opened = keys_->open(row["sealed"].string(), id + facts)) {
     record.secret = json::Document::trusted(opened->plain);
     record.by_current_key = opened->by_current_key;
     std::vector<std::string> secrets;
@@ -114,17 +114,11 @@ Task<bool> Shelf::use_keys(Keyring keys) {
 
 Task<bool> Shelf::sync(std::string id) { return in_turn(read(std::move(id), false)); }
 
-// The news may be older than what was written here since, so the rows are read.
-Task<std::set<std::string>> Shelf::follow(std::span<const store::News::Item> items) {
-  constexpr std::size_t most_read_singly = 32;
-  if (items.size() <= most_read_singly || !co_await sync()) {
-    bool readable = true;
-    for (const store::News::Item& item : items) {
-      readable = readable && co_await sync(item.key);
-      if (!readable) take_up(item.key, item.row);
-    }
-  }
-  co_return std::exchange(changed_owners_, {});
+// Before there are keys, use_keys() has yet to read every row.
+std::set<std::string> Shelf::follow(std::span<const store::News::Item> items) {
+  ++news_count_;
+  for (const store::News::Item& item : keys_ ? items : items.first(0)) take_up(item.key, item.row);
+  return std::exchange(changed_owners_, {});
 }
 
 void Shelf::take_up(const std::string& id, const std::optional<store::Row>& row) {
@@ -141,14 +135,17 @@ void Shelf::take_up(const std::string& id, const std::optional<store::Row>& row)
 
 Task<bool> Shelf::read(std::string id, bool reopen) {
   std::vector<store::Row> rows;
-  if (id.empty()) {
-    auto all = co_await store_.rows(table);
-    if (!all) co_return false;
-    rows = *std::move(all);
-  } else {
-    const auto one = co_await store_.row(table, id);
-    if (!one) co_return false;
-    if (const std::optional<store::Row>& row = *one) rows.push_back(*row);
+  // Rows that were read before news came could undo it.
+  for (std::optional<std::uint64_t> known; std::exchange(known, news_count_) != news_count_;) {
+    if (id.empty()) {
+      auto all = co_await store_.rows(table);
+      if (!all) co_return false;
+      rows = *std::move(all);
+    } else {
+      const auto one = co_await store_.row(table, id);
+      if (!one) co_return false;
+      rows.assign(*one ? 1 : 0, one->value_or(store::Row()));
+    }
   }
   std::set<std::string_view> stored;
   for (const store::Row& row : rows) {

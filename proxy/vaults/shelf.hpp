@@ -42,8 +42,8 @@ struct Edit {
   std::string secret = "{}";
 };
 
-// The sealed rows of the store, and an open copy of them in memory. Any thread may look; the rest belongs to the
-// home loop.
+// The sealed rows of the store, and an open copy of them in memory. The const members are for any
+// thread, and the rest for the home loop.
 class Shelf {
  public:
   using Status = store::Receipt::Status;
@@ -63,11 +63,11 @@ class Shelf {
 
   // Reads all rows again, if the keys differ. False if the store failed.
   transport::Task<bool> use_keys(Keyring keys);
-  [[nodiscard]] const Keyring& keys() const { return *keys_; }
+  const Keyring& keys() { return *keys_; }
   // Takes up what another replica wrote to this record, or with no id to any.
   transport::Task<bool> sync(std::string id = {});
   // Gives the owners whose credentials another replica has changed since the last time, a mere refresh aside.
-  transport::Task<std::set<std::string>> follow(std::span<const store::News::Item> items);
+  std::set<std::string> follow(std::span<const store::News::Item> items);
 
   // For what cannot be had again, such as a rotated token: it holds, and is written when the store recovers.
   enum class OnFailure : std::uint8_t { drop, keep };
@@ -89,6 +89,7 @@ class Shelf {
   std::shared_ptr<policy::LiveSecrets> secrets_;
   std::optional<Keyring> keys_;
   std::set<std::string> changed_owners_;
+  std::uint64_t news_count_ = 0;
   bool busy_ = false;
   transport::Wakeup turn_ended_;
   mutable std::mutex mutex_;

@@ -53,10 +53,10 @@ Task<std::optional<oauth::TokenError>> StoredToken::renew() {
   std::shared_ptr<void> turn;
   if (broker_.store().replica() != 0) {
     turn = co_await take_refresh_turn(broker_.store(), id_);
-    if (!turn || !co_await broker_.shelf().sync(id_))
+    if (!turn || !co_await broker_.shelf_at_home().sync(id_))
       co_return oauth::TokenError{.message = "the gateway's store is failing"};
   } else {
-    co_await broker_.shelf().sync(id_);
+    co_await broker_.shelf_at_home().sync(id_);
   }
   const RecordPtr current = record();
   if (!current || held().token != before || !current->secret["refresh_token"]) co_return std::nullopt;
@@ -101,7 +101,7 @@ Task<> StoredToken::keep(oauth::Tokens tokens) {
                     json::splice(current->secret.root(),
                                  {{"token", json::quote(tokens.access_token)}, {"refresh_token", refresh_token}})};
     const Shelf::Status status =
-        co_await broker_.shelf().write(event("gateway.credential_refreshed"), {edit}, on_failure);
+        co_await broker_.shelf_at_home().write(event("gateway.credential_refreshed"), {edit}, on_failure);
     if (status == Shelf::Status::conflict) {
       ++conflicts;
     } else if (status == Shelf::Status::ok || on_failure == Shelf::OnFailure::keep) {

@@ -24,7 +24,7 @@ struct Scene {
     const auto provider = co_await auth::Provider::open(*store, config.auth.oidc, nullptr);
     co_await provider->refresh_on_demand();
     provider->stop();
-    authenticator = std::make_unique<auth::Authenticator>(config, std::span<config::Key>(), keyring, provider);
+    authenticator = std::make_unique<auth::Authenticator>(config, std::span<config::Key>(), stored_keys, provider);
   }
 
   transport::Task<> verify(const transport::ReceivedHeaders& headers) const {
@@ -36,7 +36,7 @@ struct Scene {
   transport::Loop loop;
   std::string key = transport::random_alphanumeric(48);
   std::unique_ptr<store::Store> store = store::open_sqlite(home.path);
-  auth::Keyring keyring{*store};
+  auth::StoredKeys stored_keys{std::make_shared<auth::KeyIndex>()};
   std::unique_ptr<auth::Authenticator> authenticator;
 };
 

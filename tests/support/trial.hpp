@@ -7,6 +7,7 @@
 #include "mcp/json/writer.hpp"
 #include "policy/decide.hpp"
 #include "policy/rules/parse.hpp"
+#include "policy/rules/rate_limits.hpp"
 
 namespace mcpgate::test {
 
@@ -37,6 +38,7 @@ struct Trial {
   policy::PinStatus pin = policy::PinStatus::accepted;
   policy::Place place;
   policy::LiveState live;
+  policy::RateCounters* counters = nullptr;  // null: calls are not counted
 
   explicit Trial(const std::string& rules = "[]", const std::string& rate_limits = "[]") {
     load(hand_written(rules).root(), hand_written(rate_limits).root());
@@ -56,7 +58,9 @@ struct Trial {
   }
 
   [[nodiscard]] policy::Decision decide(const std::string& arguments = "{}") const {
-    return policy::decide(policy, call(hand_written(arguments).root()), live);
+    policy::Decision decision = policy::decide(policy, call(hand_written(arguments).root()), live);
+    if (counters != nullptr) counters->apply(decision, actor.principal, live.now);
+    return decision;
   }
 
   // "allow", or the permission with the rule or else the reason's code, as in "deny no-main".

@@ -11,7 +11,7 @@ TEST(Decide, TakesItsStepsInOrder) {
                         {"id":"a","effect":"ask","when":[{"arg":"/ask","exists":true}]}])",
                     R"([{"calls":1,"seconds":9}])");
   RateCounters counters;
-  trial.live.rate_counters = &counters;
+  trial.counters = &counters;
   EXPECT_EQ(trial.outcome(), "allow");
   const std::array stops = {Stop{.server = "other"}, Stop{.principal = "ci"}};
   trial.live.stops = stops;
@@ -31,7 +31,7 @@ TEST(Decide, TakesItsStepsInOrder) {
   trial.live.stops = std::span(stops).first(1);
   EXPECT_EQ(trial.outcome(R"({"deny":1,"ask":"/var/lib/gate"})"), "deny d");
   EXPECT_EQ(trial.outcome(R"({"ask":"/var/lib/gate"})"), "deny rate_limited");
-  trial.live.rate_counters = nullptr;
+  trial.counters = nullptr;
   EXPECT_EQ(trial.outcome(R"({"ask":"/var/lib/gate"})"), "deny protected");
   EXPECT_EQ(trial.outcome(R"({"ask":1})"), "ask a");
   EXPECT_EQ(trial.outcome(), "ask definition_changed");

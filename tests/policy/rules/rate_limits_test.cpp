@@ -17,7 +17,7 @@ struct RateLimiting : testing::Test {
 
   test::Trial limited(const std::string& limits, const std::string& rules = "[]") {
     test::Trial trial(rules, limits);
-    trial.live.rate_counters = &counters;
+    trial.counters = &counters;
     return trial;
   }
 };
@@ -36,18 +36,17 @@ TEST_F(RateLimiting, TheWindowSlidesAndTheRefusalSaysWhenToRetry) {
 }
 
 TEST_F(RateLimiting, ASharedCountWaitsForTheRecordAndBindsWhoeverRestoresIt) {
-  counters.share();
-  test::Trial trial = limited(R"([{"calls":1,"seconds":60}])");
+  test::Trial trial("[]", R"([{"calls":1,"seconds":60}])");
   const Decision first = trial.decide();
   const Decision second = trial.decide();
-  SharedCount shared{.now = trial.live.now};
-  EXPECT_FALSE(first.count(&shared));
-  EXPECT_TRUE(second.count(&shared));
-  ASSERT_EQ(shared.changed.size(), 1);
+  std::vector<SavedCounter> changed;
+  EXPECT_FALSE(counters.take(first.limits, "ci", trial.live.now, &changed));
+  EXPECT_TRUE(counters.take(second.limits, "ci", trial.live.now, &changed));
+  ASSERT_EQ(changed.size(), 1);
 
   RateCounters other;
-  other.restore(shared.changed[0].key, shared.changed[0].saved, RateCounters::IfKnown::replace, shared.now);
-  trial.live.rate_counters = &other;
+  other.restore(changed[0].key, changed[0].saved, RateCounters::IfKnown::replace, trial.live.now);
+  trial.counters = &other;
   trial.live.now += 59s;
   EXPECT_EQ(trial.outcome(), "deny rate_limited");
   trial.live.now += 1s;

@@ -16,7 +16,12 @@
 namespace mcpgate::upstream {
 
 struct PermitForTests {
-  static Permit make() { return {}; }
+  static Permit make(std::string_view server, const Request& request) {
+    const json::Value arguments = request.params["arguments"];
+    const std::string_view renamed = request.replace_json;
+    return Permit({server, renamed.empty() ? request.params["name"].string() : renamed.substr(1, renamed.size() - 2),
+                   arguments ? arguments.raw() : "{}"});
+  }
 };
 
 using namespace std::chrono_literals;
@@ -102,7 +107,8 @@ struct Caller {
     request.params = document.root();
     request.peer = peer;
     return run_on<Answer>(*loop, [to = link.get(), document, request] {
-      return request.method == "tools/call" ? to->call_tool(PermitForTests::make(), request) : to->request(request);
+      return request.method == "tools/call" ? to->call_tool(PermitForTests::make("mock", request), request)
+                                            : to->request(request);
     });
   }
   [[nodiscard]] std::future<Answer> start_call(std::string_view tool, std::string_view arguments = "{}",

@@ -1,0 +1,233 @@
+#include "proxy/calls/path.hpp"
+
+#include "proxy/asks/host_calls.hpp"
+#include "proxy/calls/hold.hpp"
+#include "proxy/calls/judgement.hpp"
+
+namespace mcpgate::calls {
+namespace {
+
+using policy::Permission;
+using transport::Task;
+// A step gives an ending if the call goes no further.
+using Ended = std::optional<Ending>;
+
+Ending unrecorded() {
+  return {Ending::Kind::unrecorded,
+          mcp::Reply::tool_error("The gateway cannot write its log, so the call was not run. Try again later.")};
+}
+
+Ended refusal(std::optional<mcp::Reply> reply) {
+  return reply ? Ended({Ending::Kind::not_run, *std::move(reply)}) : std::nullopt;
+}
+
+// One call on its way.
+class Passage {
+ public:
+  Passage(const Path& path, Call& call) : path_(path), call_(call) {}
+
+  Task<Ending> go() {
+    // A server may be slow to list its tools, and a reload in that time binds this call too.
+    for (bool due = !call_.earlier_ask; due; due = reloaded()) {
+      if (Ended refused = co_await find()) co_return *std::move(refused);
+      if (Ended refused = validate()) co_return *std::move(refused);
+      co_await decide();
+    }
+    if (call_.earlier_ask || decision_.permission == Permission::ask) {
+      if (Ended ended = co_await hold()) co_return *std::move(ended);
+      if (Ended ended = co_await check_again()) co_return *std::move(ended);
+    }
+    auto permitted = co_await record();
+    if (!permitted) co_return std::move(permitted).error();
+    Ran ran = co_await run(*permitted);
+    co_return co_await close(permitted->use, std::move(ran));
+  }
+
+ private:
+  using Recorded = std::expected<events::Permitted, Ending>;
+
+  // What the decision has made ready for the store.
+  struct Draft {
+    store::NewEvent event;
+    std::string fingerprint;
+    std::string sealed_input;
+  };
+
+  [[nodiscard]] const std::string& principal() const { return call_.identity.actor.principal; }
+  [[nodiscard]] bool is_large() const {
+    return call_.target.arguments.raw().size() >= transport::Workers::large_to_judge;
+  }
+  bool reloaded() { return stale_ = call_.snapshot != path_.snapshots.get(); }
+
+  Task<Ended> find() {
+    if (stale_ && !call_.follow_reload()) {
+      constexpr std::string_view message = "This key's agent does not exist.";
+      path_.refusals.record(call_.author(), "unknown_agent", message);
+      co_return refusal(mcp::Reply::error(mcp::code::invalid_request, message));
+    }
+    co_return refusal(co_await call_.find());
+  }
+
+  Ended validate() { return refusal(call_.envelope_fault()); }
+
+  // The tool's schema, stops, rules, the permission policy and pins. Large arguments go to a worker.
+  Task<> decide() {
+    const auto work = [this](const policy::SessionMemory* memory) {
+      decision_ = judge(call_, *path_.stops.get(), memory);
+      if (!hold_) draft();
+    };
+    if (call_.target.setting.policy == policy::PermissionPolicy::automatic) {
+      co_await call_.memory().use(path_.workers, principal(), is_large(), [&](const auto& memory) { work(&memory); });
+    } else {
+      co_await path_.workers.run_if(is_large(), principal(), [&] { work(nullptr); });
+    }
+  }
+
+  void draft() {
+    // An ask may turn out to be the repeat of an earlier one, which is no new call, so the asks do its counting.
+    if (decision_.permission != Permission::ask) {
+      if (auto reached = path_.rates.refusal(decision_.limits, principal())) turn_down(*std::move(reached));
+    }
+    draft_.event = event_of(call_, decision_);
+    if (decision_.permission != Permission::ask) return;
+    const json::Value input = call_.target.arguments;
+    draft_.fingerprint = path_.ask_keys.fingerprint(draft_.event.facets, call_.ask_scope().agent, call_.digest(), input,
+                                                    decision_.approvers);
+    draft_.sealed_input = path_.ask_keys.seal(input, draft_.event.nonce);
+  }
+
+  void turn_down(policy::Reason reason) {
+    decision_ = {.reason = std::move(reason), .observed = std::move(decision_.observed)};
+  }
+
+  Task<Ended> hold() {
+    hold_ = std::make_unique<Hold>(path_, call_);
+    if (call_.earlier_ask) {
+      if (!co_await hold_->attend(*call_.earlier_ask)) co_return Ending{Ending::Kind::ask_over};
+    } else if (const auto joined = co_await join_ask(); !joined) {
+      if (joined.error().cause != asks::AskError::Cause::too_many) co_return unrecorded();
+      co_return co_await deny_for(joined.error().denial());
+    }
+    co_return co_await hold_->wait();
+  }
+
+  // Not part of hold(), whose frame would then have room for the call's event all through the wait.
+  Task<std::expected<void, asks::AskError>> join_ask() {
+    AskScope scope = call_.ask_scope();
+    return hold_->join({.tool_use = std::move(draft_.event),
+                        .input = call_.target.arguments,
+                        .fingerprint = std::move(draft_.fingerprint),
+                        .sealed_input = std::move(draft_.sealed_input),
+                        .repeater = std::move(scope.repeater),
+                        .carrier = scope.carrier,
+                        .waits_for_siblings = scope.waits_for_siblings,
+                        .decision = &decision_});
+  }
+
+  // An approval is for the call as it was asked about, so all that may have changed since is looked at anew.
+  Task<Ended> check_again() {
+    do {
+      const bool has_agent = call_.follow_reload();
+      const bool accepted = call_.snapshot->authenticator.still_accepts(call_.identity);
+      // The approval waits for a repeat with a fresh token.
+      if (!accepted && call_.identity.proof == auth::Identity::Proof::token) co_return hold_->pending();
+      if (!has_agent || !accepted) {
+        co_return co_await hold_->close(
+            {"revoked",
+             mcp::Reply::tool_error("The caller's key or agent was removed or changed. The call was not run.")});
+      }
+      if (auto refused = co_await call_.find()) co_return co_await hold_->close({"refused", *std::move(refused)});
+      co_await decide();
+    } while (reloaded());
+    if (decision_.reason.code == server_unavailable)
+      co_return hold_->ending(Ending::Kind::not_run, call_.denial(decision_));
+    if (auto objection = hold_->objection(decision_)) co_return co_await hold_->close(*std::move(objection));
+    co_return co_await hold_->check_caller();
+  }
+
+  // Nothing runs without the permit that this gives, once the allow or the spent approval is on disk.
+  Task<Recorded> record() {
+    const Target& target = call_.target;
+    const upstream::Permit::Terms terms{target.server_name(), target.name, target.arguments.raw()};
+    if (hold_) return spend_approval(terms);
+    return decision_.permission == Permission::allow ? record_allow(terms) : record_denial();
+  }
+
+  Task<Recorded> spend_approval(upstream::Permit::Terms terms) {
+    auto permitted = co_await hold_->spend(terms);
+    if (permitted) co_return *std::move(permitted);
+    if (permitted.error().cause != asks::AskError::Cause::invalid) co_return std::unexpected(unrecorded());
+    co_return std::unexpected(hold_->ending(Ending::Kind::not_run, mcp::Reply::tool_error(permitted.error().message)));
+  }
+
+  Task<Recorded> record_allow(upstream::Permit::Terms terms) {
+    store::Commit commit = events::commit_of(std::move(draft_.event));
+    if (call_.target.use_kind != events::UseKind::mcp)
+      commit.changes.push_back(asks::HostCalls::insertion(events::Use::of(commit.events.front()), store::now()));
+    const controls::Rates::Count count(path_.rates, decision_.limits, principal(), commit);
+    if (!count.refusal()) {
+      if (auto permitted = co_await path_.journal.record_allow(std::move(commit), terms))
+        co_return *std::move(permitted);
+    }
+    co_return std::unexpected(count.refusal() ? co_await deny_for(*count.refusal()) : unrecorded());
+  }
+
+  Task<Recorded> record_denial() {
+    Ending ending{.reply = call_.denial(decision_)};
+    if (const auto use = co_await path_.journal.record_deny(std::move(draft_.event))) {
+      path_.journal.append(
+          events::tool_result_event(*use, events::Outcome::not_run, ending.reply, *call_.snapshot->secrets, "denied"));
+      ending.event = use->id;
+    }
+    co_return std::unexpected(std::move(ending));
+  }
+
+  // For a limit that is reached only as the call is recorded.
+  Task<Ending> deny_for(policy::Reason reason) {
+    turn_down(std::move(reason));
+    co_await path_.workers.run_if(is_large(), principal(), [this] { draft(); });
+    co_return (co_await record_denial()).error();
+  }
+
+  Task<Ran> run(events::Permitted& permitted) {
+    // The commit may have taken long, and a stop in that time binds this call too.
+    const Target& target = call_.target;
+    const std::string_view tool = target.kind == policy::CallKind::relayed ? std::string_view() : target.name;
+    auto stop = policy::stop_reason(*path_.stops.get(), target.server_name(), tool, principal());
+    return stop ? withhold(*std::move(stop)) : call_.run(permitted);
+  }
+
+  Task<Ran> withhold(policy::Reason stop) {
+    co_return Ran{call_.denial({.reason = std::move(stop)}), events::Outcome::not_run, policy::reason::stopped};
+  }
+
+  Task<Ending> close(const events::Use& use, Ran ran) {
+    if (ran.failure.empty()) {
+      ran.reply = co_await call_.close(use, std::move(ran.reply));
+    } else if (use.opened_by != 0 || use.runs_in_host()) {
+      store::Commit commit = events::commit_of(
+          events::tool_result_event(use, ran.outcome, ran.reply, *call_.snapshot->secrets, ran.failure));
+      if (use.runs_in_host()) commit.changes.push_back(asks::HostCalls::removal(use));
+      path_.store.append(std::move(commit));
+    }
+    if (hold_) hold_->finish(ran.outcome, ran.reply);
+    const bool withheld = ran.failure == policy::reason::stopped;
+    co_return Ending{withheld ? Ending::Kind::withheld : Ending::Kind::ran, std::move(ran.reply), use.id};
+  }
+
+  const Path& path_;
+  Call& call_;
+  bool stale_ = false;  // the call's snapshot
+  policy::Decision decision_;
+  Draft draft_;
+  std::unique_ptr<Hold> hold_;
+};
+
+}  // namespace
+
+Task<Ending> Path::serve(Call& call) const {
+  Passage passage(*this, call);
+  co_return co_await passage.go();
+}
+
+}  // namespace mcpgate::calls

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "proxy/events/journal.hpp"
+#include "proxy/metrics/meters.hpp"
+#include "proxy/servers/catalog.hpp"
+#include "proxy/servers/own_view.hpp"
+#include "proxy/servers/pins.hpp"
+#include "proxy/upstream/server.hpp"
+#include "proxy/vaults/broker.hpp"
+#include "transport/published.hpp"
+
+// The configured servers, as all sessions share them. A SharedServer knows whether one is up and what it lists, a
+// Listing is that list compiled, Pins hold each tool as it was accepted, and a Catalog is a listing in its pinned form.
+// How messages reach a server is left to upstream/.
+namespace mcpgate::servers {
+
+// What every SharedServer uses.
+struct Parts {
+  transport::Loop& home;
+  const config::Current& config;
+  upstream::Supervisor& supervisor;
+  vaults::Broker& credentials;
+  metrics::Meters& meters;
+  events::Journal& journal;
+  // On the home loop, when hosts should list again.
+  std::function<void()> lists_changed;
+};
+
+// A configured server as all sessions share it. The gateway surveys it once on its own account, which takes
+// the first pins and tells readiness, and again for as long as it is failing. Each credential of callers has a
+// SharedServer of its own, which shares only the pins, and is surveyed when it is needed.
+class SharedServer : public std::enable_shared_from_this<SharedServer> {
+ public:
+  SharedServer(const Parts& parts, std::shared_ptr<const config::Server> definition, SharedPins& pins);
+  SharedServer(const SharedServer& common, std::shared_ptr<upstream::Credential> credential);
+
+  // This one, or that of the caller's own credential. From any loop.
+  std::shared_ptr<SharedServer> serving(const vaults::Holder& holder);
+
+  [[nodiscard]] const config::Server& definition() const { return *definition_; }
+  [[nodiscard]] upstream::Server& server() const { return *server_.load(); }
+  [[nodiscard]] std::uint64_t pins_version() const { return pins_.version; }
+  [[nodiscard]] metrics::Durations call_durations() const { return call_durations_; }
+
+  // These assert the home loop.
+
+  void start();
+  void retire();
+  // Starts afresh if the gateway's own credential is another one now.
+  void follow_credential();
+
+  // From any loop.
+  [[nodiscard]] bool tried() const { return tried_; }
+  // Null until a survey has succeeded.
+  [[nodiscard]] std::shared_ptr<const upstream::Greeting> greeting() const { return greeting_.get(); }
+  [[nodiscard]] std::shared_ptr<const Catalog> latest_catalog() const { return latest_catalog_.get(); }
+  // Why the last survey failed, or empty.
+  [[nodiscard]] std::string survey_fault() const { return *survey_fault_.get(); }
+  // Whether the failure only means that an account is not linked, which is no fault of the server.
+  [[nodiscard]] bool wants_account(const upstream::Failure& failure) const;
+  [[nodiscard]] bool awaits_account() const { return awaits_account_; }
+  // Waits for the first survey, or tries again if none has succeeded. Gives the failure.
+  transport::Task<std::optional<upstream::Failure>> await_survey();
+  transport::Task<upstream::Outcome<std::shared_ptr<const Catalog>>> catalog_of(std::vector<mcp::Reply> pages,
+                                                                                std::string instructions);
+  transport::Task<std::string> pinned_instructions(std::string current);
+
+ private:
+  [[nodiscard]] Pins& pins() const { return *pins_.pins; }
+  transport::Task<> watch(std::shared_ptr<SharedServer> self);
+  transport::Task<> survey();
+  transport::Task<std::optional<upstream::Failure>> survey_once();
+
+  transport::Task<std::optional<upstream::Failure>> join_survey();
+  transport::Task<upstream::Outcome<std::shared_ptr<const Catalog>>> review(std::vector<mcp::Reply> pages,
+                                                                            std::string instructions);
+  transport::Task<std::string> shown_instructions(std::string current);
+  void note_failure(std::optional<upstream::Failure> failure);
+
+  const Parts& parts_;
+  std::shared_ptr<const config::Server> definition_;
+  SharedPins& pins_;
+  metrics::Durations call_durations_;
+  const bool of_callers_ = false;
+  std::atomic<upstream::Server*> server_ = nullptr;  // the last of the survey's
+  std::atomic<bool> awaits_account_ = false;
+
+  struct Account {
+    std::shared_ptr<SharedServer> server;
+    transport::Clock::time_point last_used;
+  };
+  std::mutex accounts_mutex_;
+  std::map<const upstream::Credential*, Account> accounts_;
+  transport::Clock::time_point next_sweep_;
+
+  std::atomic<bool> tried_ = false;
+  transport::Published<upstream::Greeting> greeting_;
+  transport::Published<Catalog> latest_catalog_;
+  transport::Published<std::string> survey_fault_{std::make_shared<std::string>()};
+
+  using Listings = std::deque<std::shared_ptr<const Listing>>;
+  struct Survey {
+    std::shared_ptr<upstream::Credential> credential;
+    std::vector<std::shared_ptr<upstream::Server>> servers;  // other loops may still be using the earlier ones
+    OwnView own_view;
+    std::optional<upstream::Failure> failure;
+    transport::Clock::time_point next;
+    bool reported_failing = false;
+    bool running = false;
+    bool retired = false;
+    transport::Wakeup ended;
+    transport::Wakeup watch_interrupted;
+  };
+  Survey connected_as(std::shared_ptr<upstream::Credential> credential);
+
+  // Found by their bytes, so all accounts can share the work of compiling them.
+  std::shared_ptr<transport::LoopBound<Listings>> recent_listings_;
+  transport::LoopBound<Survey> survey_;
+};
+
+}  // namespace mcpgate::servers

@@ -1,0 +1,118 @@
+#include "proxy/service/dispatch.hpp"
+
+#include "mcp/json/footprint.hpp"
+#include "proxy/service/routes.hpp"
+#include "proxy/service/runtime.hpp"
+
+namespace mcpgate::service {
+namespace {
+
+using api::Answer;
+using api::Context;
+using transport::Task;
+
+// The segments that stand for the pattern's {}, if the path fits it.
+std::optional<std::vector<std::string>> match(std::string_view pattern, const std::vector<std::string>& segments) {
+  std::vector<std::string> captured;
+  for (const std::string& segment : segments) {
+    if (pattern.empty()) return {};
+    const std::string_view expected = pattern.substr(1, pattern.find('/', 1) - 1);
+    pattern.remove_prefix(expected.size() + 1);
+    if (expected == "{}" && !segment.empty()) {
+      captured.push_back(segment);
+    } else if (expected != segment) {
+      return {};
+    }
+  }
+  if (!pattern.empty()) return {};
+  return captured;
+}
+
+Task<std::optional<Answer>> read_body(Context& context, transport::ByteBudget::Lease& nodes) {
+  constexpr std::size_t most_members = 1000;
+  const config::Limits& limits = context.snapshot->config.limits;
+  auto body = co_await context.exchange->read_body(limits.message_bytes);
+  if (!body && body.error() == transport::BodyError::too_large)
+    co_return Answer::error(413, "The body is larger than " + std::to_string(limits.message_bytes) + " bytes.");
+  if (!body)
+    co_return Answer::error(body.error() == transport::BodyError::over_budget ? 503 : 400,
+                            "The body could not be read.");
+  if (!nodes.resize(co_await context.scan(body->size(), [&] { return json::node_bytes(*body); })))
+    co_return Answer::error(503, "The body has more values than the gateway has room for now.");
+  auto parsed = co_await context.scan(body->size(), [&] {
+    return json::Document::parse(body->empty() ? "{}" : *std::move(body), {.max_depth = limits.json_depth});
+  });
+  if (!parsed)
+    co_return Answer::error(
+        400, "Invalid JSON at byte " + std::to_string(parsed.error().offset) + ": " + parsed.error().message + ".");
+  if (!parsed->root().is_object()) co_return Answer::error(400, "The body must be a JSON object.");
+  if (parsed->root().size() > most_members) co_return Answer::error(400, "The body has more than 1000 members.");
+  context.body = *std::move(parsed);
+  co_return std::nullopt;
+}
+
+Task<Answer> handle(Runtime& runtime, Context& context, const Route& route) {
+  // The caller chooses how long its body takes, and must not keep an old policy or a revoked key by that.
+  context.snapshot = context.snapshots.get();
+  if (!context.snapshot->authenticator.still_accepts(*context.identity)) {
+    const std::string message = "The credential is no longer valid.";
+    context.refusals.record(context.author(), "unauthenticated", message);
+    co_return Answer::error(401, message);
+  }
+  co_return co_await route.handler(runtime, context);
+}
+
+// Whichever replica is asked, a request sees what earlier ones did, and a change binds all before it is answered.
+Task<Answer> handle_among_replicas(Runtime& runtime, Context& context, const Route& route) {
+  const fleet::Drain::Work work(runtime.drain);
+  const bool with_session = route.served == Route::Served::with_session && sessions::looks_like_id(context.path[0]);
+  fleet::Places::Stay stay;
+  if (with_session || route.served == Route::Served::with_logins) {
+    const std::string place = with_session ? std::string(fleet::place_of(context.path[0])) : fleet::place_for("logins");
+    auto reached = co_await runtime.places.reach(place, *context.exchange, context.body.text());
+    if (!reached) co_return Answer::error(reached.error().status, reached.error().message);
+    if (!*reached) co_return Answer::streamed();
+    stay = *std::move(reached);
+  }
+  if (with_session) co_return co_await handle(runtime, context, route);
+  co_await runtime.peers.synchronize();
+  Answer answered = co_await handle(runtime, context, route);
+  if (route.method != "GET") co_await runtime.peers.synchronize();
+  co_return answered;
+}
+
+Task<Answer> answer(Runtime& runtime, Context& context) {
+  const transport::RequestHead& head = context.exchange->head();
+  const auto segments = transport::path_segments(head.path);
+  auto query = transport::parse_query(head.query);
+  if (!segments || !query) co_return Answer::error(400, "The URL is malformed.");
+  context.query = *std::move(query);
+
+  bool path_exists = false;
+  for (const Route& route : routes()) {
+    auto captured = match(route.pattern, *segments);
+    path_exists = path_exists || captured;
+    if (!captured || route.method != head.method) continue;
+    if (!context.identity->may(route.roles)) {
+      const std::string message =
+          "This key's role may not use " + std::string(route.method) + ' ' + std::string(route.pattern) + '.';
+      context.refusals.record(context.author(), "wrong_role", message);
+      co_return Answer::error(403, message);
+    }
+    context.path = *std::move(captured);
+    transport::ByteBudget::Lease nodes(runtime.budget);
+    if (auto fault = co_await read_body(context, nodes)) co_return *std::move(fault);
+    co_return co_await (runtime.fleet.shared() ? handle_among_replicas : handle)(runtime, context, route);
+  }
+  co_return path_exists ? Answer::error(405, "This path does not take this method.")
+                        : Answer::error(404, "There is nothing at this path.");
+}
+
+}  // namespace
+
+Task<> dispatch(Runtime& runtime, api::Context context) {
+  api::Answer answered = co_await answer(runtime, context);
+  api::send(*context.exchange, std::move(answered));
+}
+
+}  // namespace mcpgate::service

@@ -1,0 +1,26 @@
+#include "proxy/sessions/credential_watch.hpp"
+
+namespace mcpgate::sessions {
+
+void CredentialWatch::add_stream(std::shared_ptr<const auth::Identity> identity,
+                                 const std::shared_ptr<transport::Exchange>& exchange) {
+  const std::lock_guard lock(mutex_);
+  streams_.push_back({std::move(identity), exchange, transport::Loop::Handle(transport::Loop::current())});
+}
+
+void CredentialWatch::check() {
+  const std::shared_ptr<const Snapshot> snapshot = snapshots_.get();
+  if (!snapshot) return;
+  sessions_.close_disowned(snapshot->authenticator);
+  const std::lock_guard lock(mutex_);
+  std::erase_if(streams_, [&](const Stream& stream) {
+    if (stream.exchange.expired()) return true;
+    if (snapshot->authenticator.still_accepts(*stream.identity)) return false;
+    stream.loop.post([watched = stream.exchange] {
+      if (const auto exchange = watched.lock()) exchange->abort();
+    });
+    return true;
+  });
+}
+
+}  // namespace mcpgate::sessions

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "proxy/events/shapes.hpp"
+#include "proxy/fleet/places.hpp"
+#include "proxy/sessions/announcements.hpp"
+#include "proxy/sessions/api_sessions.hpp"
+#include "proxy/sessions/saved_sessions.hpp"
+#include "proxy/sessions/session.hpp"
+#include "proxy/sessions/snapshot.hpp"
+
+namespace mcpgate::sessions {
+
+// The live sessions. Thread-safe.
+class SessionRegistry final : public fleet::Places::Tenant {
+ public:
+  struct Parts {
+    transport::Loops& loops;
+    store::Store& store;
+    events::Journal& journal;
+    fleet::Places& places;
+    const Snapshots& snapshots;
+    Memories& memories;
+    ApiSessions& api_sessions;
+    Announcements& announcements;
+  };
+  SessionRegistry(const Parts& parts, std::string_view master_key);
+
+  struct Opening {
+    std::shared_ptr<const auth::Identity> identity;
+    std::string_view address;
+    std::string_view lane;
+    json::Value client_info;
+    std::shared_ptr<ApiSession> api;  // if the path names one
+    std::string_view place;           // empty without replicas
+  };
+  // At the limit the longest-idle session gives way. Both give null if all are busy.
+  std::shared_ptr<Session> open(const Opening& opening, std::string client);
+  // The one session of a stateless caller.
+  std::shared_ptr<Session> find_or_open(const Opening& opening);
+  [[nodiscard]] std::shared_ptr<Session> find(std::string_view handle) const;
+  [[nodiscard]] std::size_t size() const { return all().size(); }
+  // Its asks stay open, and its running calls run to their end.
+  void close(const std::shared_ptr<Session>& session);
+
+  // These three also know the sessions that another replica had. The first two are for the owner of the place.
+  // The session with this handle, or without one a stateless caller's; null if this caller has none.
+  store::Read<std::shared_ptr<Session>> revive(const Opening& opening, std::string_view handle = {});
+  // Null if the session has ended.
+  store::Read<std::shared_ptr<SharedMemory>> memory_of(std::string handle);
+  store::Read<bool> exists(std::string handle);
+
+  [[nodiscard]] fleet::PlaceSet occupied() const override;
+  std::vector<store::Change> move_out(const fleet::PlaceSet& places) override;
+
+  // The MCP sessions inside an API session.
+  void close_within(const ApiSession& api);
+
+  // To every session, or to those inside one.
+  void announce_list_changes(const ApiSession* within = nullptr) const;
+  // Those whose key was revoked or has expired.
+  void close_disowned(const auth::Authenticator& authenticator);
+  void announce_list_changes_to(std::string_view principal) const;
+  void follow_reload(const std::shared_ptr<const Snapshot>& previous, const std::shared_ptr<const Snapshot>& next);
+  // Closes those that have been idle for too long.
+  void sweep();
+  // On the home loop: likewise for those that only the store has.
+  transport::Task<> sweep_saved();
+  // Returns when every loop has let go of its sessions.
+  transport::Task<> unload_all();
+
+ private:
+  static std::string stateless_key(const Opening& opening);
+  std::shared_ptr<Session> open_locked(const Opening& opening, std::string client);
+  std::shared_ptr<Session> add_locked(const Opening& opening, const SavedSession& saved,
+                                      std::shared_ptr<SharedMemory> memory);
+  bool make_room_locked(const auth::Identity& caller);
+  void close_locked(const std::shared_ptr<Session>& session);
+  // Another replica may carry it on.
+  bool unload_locked(const std::shared_ptr<Session>& session);
+  [[nodiscard]] bool keeps_rows_of(const Session& session) const;
+  store::Read<std::optional<SavedSession>> find_saved(std::string name);
+  [[nodiscard]] std::vector<std::shared_ptr<Session>> all() const;
+
+  Parts parts_;
+
+  SavedSessions saved_;
+
+  transport::Clock::time_point next_saved_sweep_;
+
+  mutable std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<Session>, std::less<>> by_handle_;
+  std::map<std::string, std::shared_ptr<Session>, std::less<>> stateless_;
+  // Of saved sessions that have had a user's message here, but no call yet.
+  std::map<std::string, std::shared_ptr<SharedMemory>> recovered_;
+};
+
+}  // namespace mcpgate::sessions
