@@ -23,6 +23,7 @@ endforeach()
 
 target_link_libraries(proxy_api_test PRIVATE proxy_cli)  # for its client
 add_dependencies(proxy_cli_test mcpgate)
+add_executable(without support/without.cpp)
 add_subdirectory(fuzz)
 
 # Each tests/bench/NAME_bench.cpp is a program of that name, built on request.

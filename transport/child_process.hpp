@@ -11,6 +11,8 @@
 
 namespace mcpgate::transport {
 
+struct Confinement;
+
 struct ChildOptions {
   std::string command;  // looked up in the PATH of `environment`; no shell is involved
   std::vector<std::string> arguments;
@@ -18,7 +20,10 @@ struct ChildOptions {
   std::string directory;
   std::size_t line_limit = 0;
   ByteBudget* budget = nullptr;
+  const Confinement* confinement = nullptr;
 };
+
+inline constexpr std::string_view clean_exit = "exited with status 0";
 
 // All run on the child's loop, and none after on_exit or after the ChildProcess is destroyed.
 struct ChildHandlers {

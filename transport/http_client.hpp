@@ -6,6 +6,7 @@
 #include <string>
 
 #include "transport/byte_budget.hpp"
+#include "transport/descriptor.hpp"
 #include "transport/http.hpp"
 #include "transport/wakeup.hpp"
 
@@ -62,5 +63,9 @@ class HttpClient {
   virtual Task<std::expected<std::unique_ptr<Response>, HttpError>> send(ClientRequest request,
                                                                          Cancellation& cancellation) = 0;
 };
+
+// A bare connection to HOST:PORT. With `may_use_proxy` it is a tunnel through HTTPS_PROXY, where that applies.
+Task<std::expected<UniqueFd, std::string>> connect_tcp(std::string host_and_port, bool may_use_proxy,
+                                                       AddressFilter filter, Cancellation& cancellation);
 
 }  // namespace mcpgate::transport

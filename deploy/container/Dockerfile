@@ -21,6 +21,7 @@ RUN --mount=from=build,source=/package,target=/package \
  && install --directory --owner mcpgate --group mcpgate --mode 700 /var/lib/mcpgate /var/cache/mcpgate
 
 USER 10001:10001
+# No folder above this one is writable, so Landlock can close it to stdio servers and take nothing else from them.
 ENV MCPGATE_DATA=/var/lib/mcpgate
 VOLUME /var/lib/mcpgate
 EXPOSE 8787

@@ -4,6 +4,7 @@
 #include "proxy/config/api_agent.hpp"
 #include "proxy/events/config_record.hpp"
 #include "proxy/events/stored_payload.hpp"
+#include "proxy/sandbox/report.hpp"
 #include "proxy/servers/shared_server.hpp"
 
 namespace mcpgate::api {
@@ -35,6 +36,8 @@ std::string describe(const servers::SharedServer& shared, const policy::SecretSc
       .number("tools", catalog ? std::ssize(catalog->entries) : 0)
       .raw("withheld", withheld.take())
       .number("connections", static_cast<std::int64_t>(health.connections))
+      .raw("sandbox",
+           shared.definition().type == config::Server::Type::stdio ? shared.server().sandbox_report().json() : "null")
       .raw("last_error", string_or_null(survey_fault.empty() ? health.last_error : survey_fault))
       .take();
 }

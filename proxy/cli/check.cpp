@@ -79,6 +79,11 @@ std::vector<policy::Warning> lint(const config::Config& config, const std::vecto
           {"unversioned_package",
            fmt::format("{}: {} has no exact version, so any start may run new code", label, json::quote(package))});
     }
+    if (const auto& report = servers[index].sandbox) {
+      if (!report->warning.empty()) warnings.push_back({"unconfined_server", label + " " + report->warning});
+      if (!report->obstacle.empty() && servers[index].error.empty())
+        warnings.push_back({"sandbox_unavailable", label + " " + report->obstacle});
+    }
     std::ranges::move(policy::lint_server(known[index]), std::back_inserter(warnings));
   }
   lint_names(rows, warnings);
@@ -93,7 +98,30 @@ struct Findings {
   std::vector<std::string> errors;
   std::vector<policy::Warning> warnings;
   std::vector<ToolRow> tools;
+  std::vector<ListedServer> servers;
 };
+
+std::string servers_json(const std::vector<ListedServer>& servers) {
+  json::Array rows;
+  for (const ListedServer& server : servers) {
+    rows.raw(json::Object()
+                 .string("name", server.known.name)
+                 .raw("sandbox", server.sandbox ? server.sandbox->json() : "null")
+                 .take());
+  }
+  return rows.take();
+}
+
+void print_sandboxes(const std::vector<ListedServer>& servers) {
+  for (const ListedServer& server : servers) {
+    if (!server.sandbox) continue;
+    fmt::print("sandbox of {}: {}\n", printable(json::quote(server.known.name)), server.sandbox->summary());
+    for (const std::string& line : server.sandbox->holds) fmt::print("  holds: {}\n", printable(line));
+    for (const std::string& line : server.sandbox->does_not_hold) fmt::print("  open: {}\n", printable(line));
+    for (const sandbox::Refusal& refusal : server.sandbox->refused)
+      fmt::print("  it {}\n", printable(refusal.sentence()));
+  }
+}
 
 std::string json_of(const Findings& findings, bool passed) {
   json::Array warnings;
@@ -115,6 +143,7 @@ std::string json_of(const Findings& findings, bool passed) {
                                                   .raw("errors", json::string_array(findings.errors))
                                                   .raw("warnings", warnings.take())
                                                   .raw("tools", tools.take())
+                                                  .raw("servers", servers_json(findings.servers))
                                                   .take());
   return printable_json(report.root());
 }
@@ -127,6 +156,7 @@ void print_text(const Findings& findings, const config::Config& config) {
                shortened(fmt::format("{}", fmt::join(row.rules, ", ")), 100)});
   }
   if (!table.empty()) fmt::print("{}\n", table.text());
+  print_sandboxes(findings.servers);
   for (const auto& [code, message] : findings.warnings) fmt::print("warning: {} [{}]\n", printable(message), code);
   std::fflush(stdout);
   for (const std::string& error : findings.errors) fmt::print(stderr, "error: {}\n", printable(error));
@@ -158,7 +188,7 @@ class Check final : public Command {
     // A server's error quotes what it said, so the log would only repeat that.
     spdlog::set_level(spdlog::level::err);
     const std::vector<ListedServer> servers = list_servers(*config, offline_);
-    Findings findings{.tools = tool_rows(*config, servers)};
+    Findings findings{.tools = tool_rows(*config, servers), .servers = servers};
     findings.warnings = lint(*config, servers, findings.tools);
     const policy::SecretScanner& secrets = *config->policy.secrets;
     for (const ListedServer& server : servers) {

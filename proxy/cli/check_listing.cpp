@@ -6,8 +6,11 @@
 #include "mcp/json/writer.hpp"
 #include "policy/builtin_tools.hpp"
 #include "policy/secrets/scanner.hpp"
+#include "proxy/sandbox/warden.hpp"
 #include "proxy/servers/catalog.hpp"
+#include "proxy/upstream/environment.hpp"
 #include "proxy/upstream/server.hpp"
+#include "transport/linux/confinement.hpp"
 
 namespace mcpgate::cli {
 namespace {
@@ -43,6 +46,7 @@ Task<> list_one(upstream::Supervisor& supervisor, std::shared_ptr<const config::
   transport::Timer timer;
   timer.start(listing_timeout, [&given_up] { given_up.request(); });
   const auto pages = co_await servers::list_tool_pages(*link, definition->name, {.cancellation = &given_up});
+  if (listed.sandbox) listed.sandbox = server->sandbox_report();
   if (pages) {
     add_tools(listed, *pages);
   } else {
@@ -98,6 +102,11 @@ std::vector<ListedServer> list_servers(const config::Config& config, bool offlin
   for (const auto& definition : config.servers) {
     policy::KnownServer& known = servers.emplace_back().known;
     known.name = definition->name;
+    if (definition->type == config::Server::Type::stdio) {
+      servers.back().sandbox = sandbox::make_plan(*definition, upstream::program_of(*definition), config.private_paths,
+                                                  transport::available_mechanisms())
+                                   .report;
+    }
     for (const auto& agent : config.agents) {
       for (const config::AgentServer& entry : agent->servers) {
         if (entry.server->name == known.name) known.toolsets.push_back(entry.toolset);
@@ -113,6 +122,8 @@ std::vector<ListedServer> list_servers(const config::Config& config, bool offlin
   const auto supervisor = upstream::Supervisor::create(
       loops, budget, config.limits,
       [secrets = config.policy.secrets](std::string_view text) { return secrets->mask(text); });
+  transport::forbid_inspection();
+  supervisor->guard({.paths = config.private_paths, .secrets = {{}, config.secrets}});
   loops[0].post([&] { transport::spawn(list_all(*supervisor, config, servers, done)); });
   finished.wait();
   loops.stop();

@@ -8,6 +8,7 @@
 #include "proxy/cli/config_options.hpp"
 #include "proxy/config/data_folder.hpp"
 #include "proxy/service/service.hpp"
+#include "transport/linux/confinement.hpp"
 #include "transport/linux/system.hpp"
 #include "transport/loop.hpp"
 
@@ -23,6 +24,7 @@ void prepare_process() {
   // A file size limit should fail a write, as a full disk does, and not end the process.
   std::signal(SIGXFSZ, SIG_IGN);
   transport::keep_freed_memory();
+  transport::forbid_inspection();
 }
 
 // The key stays in its file: standard output often ends up in a log.

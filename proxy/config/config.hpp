@@ -14,6 +14,7 @@
 #include "policy/toolset.hpp"
 #include "proxy/config/audit.hpp"
 #include "proxy/config/monitoring.hpp"
+#include "proxy/config/sandbox.hpp"
 #include "proxy/config/sign_in.hpp"
 #include "proxy/config/upstream_auth.hpp"
 
@@ -50,6 +51,7 @@ struct Server {
   StringMap env;
   StringMap vault_env;  // a variable's name to that of a secret in the caller's vault
   std::string cwd;
+  Sandbox sandbox;
 
   bool shared = false;                    // "isolation": "shared"
   std::optional<mcp::Revision> revision;  // the one to speak, whatever the host does
@@ -162,6 +164,7 @@ struct Config {
   policy::Policy policy;
   // Every credential that the file holds or refers to, for masking.
   std::vector<std::string> secrets;
+  PrivatePaths private_paths;
 
   // The file and its rule files as one JSON text, unexpanded and masked, and that text's SHA-256 in hex.
   std::string stored_form;

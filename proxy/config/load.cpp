@@ -51,10 +51,12 @@ class Loader {
     read_file_members(files_.front().document.root());
     config_.secrets = expander_.secrets();
     config_.policy.secrets = std::make_shared<const policy::SecretScanner>(config_.secrets, nullptr, personal_);
-    for (const SourceFile& file : files_) {
+    std::vector<std::string>& policy_files = config_.policy.automatic.config_files;
+    for (const SourceFile& file : files_) policy_files.push_back(absolute_path(file.path));
+    sandboxes_.finish(config_, {policy_files.begin(), policy_files.end()},
+                      expander_.shown(files_.front().document.root()).contains("[masked]"));
+    for (const SourceFile& file : files_)
       std::ranges::move(file.describe(reader_.faults()), std::back_inserter(errors_));
-      config_.policy.automatic.config_files.push_back(absolute_path(file.path));
-    }
     std::ranges::copy(expander_.secret_files(), std::back_inserter(config_.policy.automatic.config_files));
     if (errors_.empty() && reader_.faults().empty()) {
       write_stored_forms();
@@ -83,7 +85,7 @@ class Loader {
   }
 
   void read_agents(Fields& top, json::Value others) {
-    FileServers servers(reader_, expander_);
+    FileServers servers(reader_, expander_, sandboxes_);
     std::set<std::string> names;
     const auto add = [&](Fields& fields) {
       const auto& agent = agents_.emplace_back(std::make_shared<Agent>(read_agent(reader_, fields, servers)));
@@ -118,6 +120,7 @@ class Loader {
   std::vector<SourceFile> files_;  // the config, then its rule files
   Reader reader_;
   Expander expander_;
+  SandboxReader sandboxes_{reader_, expander_};
   std::optional<Address> listen_;
   std::vector<std::shared_ptr<Agent>> agents_;
   Config config_;

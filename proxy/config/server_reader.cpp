@@ -150,11 +150,11 @@ bool agrees(const Server& entry, json::Value stated, const Server& known) {
   };
   return same("headers", &Server::headers) && same("auth", &Server::auth) &&
          same("tls", &Server::ca_file, &Server::certificate_file, &Server::key_file) &&
-         same("isolation", &Server::shared) && same("relay", &Server::relay) && same("revision", &Server::revision) &&
-         same("validation", &Server::observe_validation) && same("extensions", &Server::extensions) &&
-         same("aliases", &Server::aliases) && same("mask_results", &Server::mask_results) &&
-         same("pin", &Server::pin) && same("approvers", &Server::approvers) &&
-         same("record_results", &Server::digest_results);
+         same("sandbox", &Server::sandbox) && same("isolation", &Server::shared) && same("relay", &Server::relay) &&
+         same("revision", &Server::revision) && same("validation", &Server::observe_validation) &&
+         same("extensions", &Server::extensions) && same("aliases", &Server::aliases) &&
+         same("mask_results", &Server::mask_results) && same("pin", &Server::pin) &&
+         same("approvers", &Server::approvers) && same("record_results", &Server::digest_results);
 }
 
 }  // namespace
@@ -201,6 +201,7 @@ DeclaredServer FileServers::read(json::Value entry) {
     reader_.keyword(fields.required("type"), {"url", "stdio"});
     if (entry["type"].string() == "stdio" || (entry["type"].string() != "url" && entry["command"])) {
       read_stdio_fields(reader_, expander_, fields, server);
+      server.sandbox = sandboxes_.read(fields["sandbox"]);
     } else {
       read_url_fields(reader_, expander_, fields, server);
     }

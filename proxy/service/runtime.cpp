@@ -7,6 +7,7 @@
 
 #include "proxy/auth/provider.hpp"
 #include "proxy/events/config_record.hpp"
+#include "proxy/sandbox/warden.hpp"
 #include "proxy/store/labels.hpp"
 
 namespace mcpgate::service {
@@ -98,6 +99,12 @@ Task<std::expected<void, std::string>> Runtime::reload(config::Config loaded, st
   if (!versions) co_return std::unexpected(versions.error());
   next->agent_versions = *std::move(versions);
 
+  sandbox::Guarded guarded = sandbox::guarded_while_serving(next->config, generated_keys);
+  guarded.on_refused_connection = [this](const std::string& server, const sandbox::Refusal& refusal) {
+    journal.append(
+        {.type = "gateway.sandbox_denied", .facets = {.server = server}, .details = refusal.event_details(server)});
+  };
+  supervisor->guard(std::move(guarded));
   keyring->use_default_agent(next->config.agents.front()->name);
   config.set({next, &next->config});
   snapshots.set(next);

@@ -64,8 +64,11 @@ void Connection::receive(std::string text, Call* carrier) {
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   transport::ByteBudget::Lease lease(server_->budget());
   if (!lease.resize(text.size() + json::node_bytes(text))) return take_unreadable(skim(text), too_large(), carrier);
-  auto document =
-      json::Document::parse(std::move(text), {.max_depth = server_->limits().json_depth, .allow_duplicate_keys = true});
+  const json::ParseOptions options{.max_depth = server_->limits().json_depth, .allow_duplicate_keys = true};
+  auto document = json::Document::parse(std::move(text), options);
+  server_->roster().warden().refresh(guarded_);
+  if (auto shown = document ? guarded_->secrets.withhold(document->root()) : std::nullopt)
+    document = json::Document::parse(*std::move(shown), options);
   if (!document) {
     take_malformed(std::move(document.error()), carrier);
   } else if (document->root().is_array()) {
@@ -148,6 +151,10 @@ void Connection::take_response(const mcp::Message& message, Call* carrier) {
   }
   last_answered_ = std::max(last_answered_, call->id);
   call->reply = mcp::Reply::of(message);
+  if (message.error) wire_->note_complaint(message.error["message"].string());
+  if (message.result["isError"].is_true()) {
+    for (const json::Value block : message.result["content"].elements()) wire_->note_complaint(block["text"].string());
+  }
   call->reply_lease = transport::ByteBudget::Lease(server_->budget(), json::footprint(message.document));
   if (!call->progress_token.empty() && message.result["task"]) {
     if (task_tokens_.size() == most_task_tokens) task_tokens_.erase(task_tokens_.begin());

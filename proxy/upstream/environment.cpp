@@ -1,5 +1,7 @@
 #include "proxy/upstream/environment.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 
@@ -31,6 +33,16 @@ std::vector<std::string> child_environment(const char* const* inherited, const c
   }
   for (const auto& [name, value] : configured) entries.emplace_back(name).append("=").append(value);
   return entries;
+}
+
+sandbox::Program program_of(const config::Server& server, config::StringMap from_vault) {
+  from_vault.insert(server.env.begin(), server.env.end());
+  sandbox::Program program{.command = server.command, .arguments = server.args, .directory = server.cwd};
+  for (const std::string& entry : child_environment(environ, from_vault)) {
+    const std::size_t sign = entry.find('=');
+    program.environment.emplace(entry.substr(0, sign), entry.substr(sign + 1));
+  }
+  return program;
 }
 
 }  // namespace mcpgate::upstream

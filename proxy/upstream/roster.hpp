@@ -8,6 +8,7 @@
 #include <set>
 
 #include "proxy/config/config.hpp"
+#include "proxy/sandbox/warden.hpp"
 #include "proxy/upstream/deadline.hpp"
 #include "proxy/upstream/link_state.hpp"
 
@@ -37,6 +38,7 @@ struct Seat {
 class Roster {
  public:
   LiveLimits& limits() { return limits_; }
+  sandbox::Warden& warden() { return warden_; }
 
   // At the process cap the longest-idle process gives way; with none idle this waits briefly, then fails.
   transport::Task<std::expected<void, Symptom>> admit(std::shared_ptr<Seat> seat, Deadline& deadline);
@@ -52,6 +54,7 @@ class Roster {
   [[nodiscard]] bool empty() const;
 
   LiveLimits limits_;
+  sandbox::Warden warden_;
   std::atomic<bool> shutting_down_ = false;
   std::atomic<std::size_t> waiting_for_process_ = 0;
   mutable std::mutex mutex_;

@@ -1,6 +1,7 @@
 #include "proxy/upstream/server.hpp"
 
 #include "proxy/upstream/direct_link.hpp"
+#include "proxy/upstream/environment.hpp"
 #include "proxy/upstream/shared_link.hpp"
 
 namespace mcpgate::upstream {
@@ -19,6 +20,9 @@ class SupervisedServer final : public Server {
   }
 
   [[nodiscard]] Health health() const override { return state_->health(); }
+  [[nodiscard]] sandbox::Report sandbox_report() const override {
+    return state_->roster().warden().report(state_->shared_definition(), program_of(state_->definition()));
+  }
 
  private:
   std::shared_ptr<ServerState> state_;
@@ -36,6 +40,7 @@ class RosterSupervisor final : public Supervisor {
         std::make_shared<ServerState>(std::move(definition), roster_, budget_, mask_, std::move(credential)), loops_);
   }
 
+  void guard(sandbox::Guarded guarded) override { roster_->warden().guard(std::move(guarded)); }
   void set_limits(const config::Limits& limits) override { roster_->limits().set(limits); }
   transport::Task<> shut_down() override { return roster_->shut_down(); }
 

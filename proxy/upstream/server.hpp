@@ -11,6 +11,11 @@
 #include "transport/byte_budget.hpp"
 #include "transport/loop.hpp"
 
+namespace mcpgate::sandbox {
+struct Guarded;
+struct Report;
+}  // namespace mcpgate::sandbox
+
 namespace mcpgate::upstream {
 
 struct Health {
@@ -30,6 +35,8 @@ class Server {
   // shared isolation all links lead to one connection, which declares no client capabilities.
   virtual std::shared_ptr<Link> link(ClientProfile profile, std::weak_ptr<Peer> listener) = 0;
   [[nodiscard]] virtual Health health() const = 0;
+  // For a stdio server.
+  [[nodiscard]] virtual sandbox::Report sandbox_report() const = 0;
 };
 
 // Keeps the gateway-wide cap on child processes, and reaps idle connections. Thread-safe.
@@ -45,6 +52,8 @@ class Supervisor {
   // Starts nothing. A fault in the definition, such as an unreadable CA file, shows as a failed server.
   virtual std::shared_ptr<Server> add(std::shared_ptr<const config::Server> definition,
                                       std::shared_ptr<Credential> credential = nullptr) = 0;
+  // Binds servers that start afterwards, and at once all that any server sends.
+  virtual void guard(sandbox::Guarded guarded) = 0;
   virtual void set_limits(const config::Limits& limits) = 0;
   // Fails what is still running, ends every connection, and returns when all children are gone.
   virtual transport::Task<> shut_down() = 0;

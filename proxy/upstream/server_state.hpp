@@ -21,6 +21,7 @@ class ServerState {
               transport::ByteBudget& budget, Supervisor::Mask mask, std::shared_ptr<Credential> credential = nullptr);
 
   [[nodiscard]] const config::Server& definition() const { return *definition_; }
+  [[nodiscard]] const std::shared_ptr<const config::Server>& shared_definition() const { return definition_; }
   [[nodiscard]] bool is_stdio() const { return definition_->type == config::Server::Type::stdio; }
   // Null if the server needs no credential beyond its definition.
   [[nodiscard]] Credential* credential() const { return credential_.get(); }

@@ -63,6 +63,8 @@ class Wire {
   virtual ~Wire() = default;
   // Returns when the wire has no more to do for the call, having set `may_have_run` and any symptom.
   virtual transport::Task<> send(std::shared_ptr<Call> call, std::string text, transport::Headers headers) = 0;
+  // The words of an error reply, which may tell what the server's sandbox refused.
+  virtual void note_complaint(std::string_view /*text*/) {}
   virtual void set_revision(mcp::Revision /*revision*/) {}
   // Opens the way for messages that belong to no request, where that takes a step of its own.
   virtual transport::Task<> listen() { co_return; }

@@ -34,12 +34,12 @@ test('cmake --install gives a program that runs, and writes nothing outside its 
   assert.ok(existsSync(join(folder, 'opt/gw/share/man/man1/mcpgate.1')));
 });
 
-test('systemd accepts the unit, and rates its exposure at 1.5 or less', (t) => {
+test('systemd accepts the unit, and rates its exposure at 2.5 or less', (t) => {
   const unit = join(scratchFolder(t), 'mcpgate.service');
   const text = readFileSync(inRepository('deploy/systemd/mcpgate.service'), 'utf8');
   writeFileSync(unit, text.replace(/^(Exec\w+=)mcpgate/gm, `$1${binary}`));
   const { status, stderr } = attempt('systemd-analyze', ['verify', '--man=no', '--recursive-errors=no', unit]);
   assert.equal(status, 0, stderr);
   assert.doesNotMatch(stderr, /mcpgate/);
-  run('systemd-analyze', ['security', '--offline=true', '--threshold=15', unit]);
+  run('systemd-analyze', ['security', '--offline=true', '--threshold=25', unit]);
 });

@@ -22,6 +22,7 @@ networkPolicy:
   agentNamespaces: [agents]
   agentEgress: [{to: [{ipBlock: {cidr: 192.0.2.0/24}}], ports: [{port: 443}]}]
   gatewayEgress: [{to: [{podSelector: {matchLabels: {app: postgres}}}], ports: [{port: 5432}]}]
+seccompProfile: {type: Localhost, localhostProfile: mcpgate.json}
 env: [{name: TZ, value: UTC}]
 volumes: [{name: archive, persistentVolumeClaim: {claimName: archive}}]
 volumeMounts: [{name: archive, mountPath: /archive}]

@@ -181,4 +181,17 @@ std::expected<std::shared_ptr<HttpClient>, std::string> HttpClient::create(std::
   return std::make_shared<PooledHttpClient>(*std::move(route), tls, budget, std::move(filter));
 }
 
+Task<std::expected<UniqueFd, std::string>> connect_tcp(std::string host_and_port, bool may_use_proxy,
+                                                       AddressFilter filter, Cancellation& cancellation) {
+  const auto route = route_to("https://" + host_and_port, may_use_proxy);
+  if (!route) co_return std::unexpected(route.error());
+  const HttpUrl& first_hop = route->proxy ? *route->proxy : route->server;
+  const auto dialer =
+      std::make_shared<Dialer>(first_hop.host, first_hop.port, route->proxy ? nullptr : std::move(filter));
+  const Clock::time_point deadline = Clock::now() + connect_timeout;
+  auto socket = co_await dialer->dial(deadline, cancellation);
+  if (!socket || !route->proxy) co_return socket;
+  co_return co_await open_tunnel(*std::move(socket), *route, deadline, cancellation);
+}
+
 }  // namespace mcpgate::transport

@@ -9,8 +9,10 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
 
+#include "transport/linux/keeper.hpp"
 #include "transport/url.hpp"
 
 namespace mcpgate::transport {
@@ -18,7 +20,77 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Empty if there is none. posix_spawnp would search our own PATH, not the child's.
+bool open_pipe(UniqueFd& reader, UniqueFd& writer) {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return false;
+  reader = UniqueFd(ends[0]);
+  writer = UniqueFd(ends[1]);
+  return true;
+}
+
+// The child gets `descriptors` as 0, 1, 2 and so on. These return an errno value, or 0.
+int spawn_leader(pid_t& pid, keeper::Orders orders, const std::vector<int>& descriptors) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  const int count = static_cast<int>(descriptors.size());
+  std::vector<UniqueFd> out_of_the_way;
+  for (int fd = 0; fd < count; ++fd) {
+    int source = descriptors[fd];
+    if (source < count) source = out_of_the_way.emplace_back(::fcntl(source, F_DUPFD_CLOEXEC, count)).get();
+    if (source < 0) {
+      posix_spawn_file_actions_destroy(&actions);
+      return EMFILE;
+    }
+    posix_spawn_file_actions_adddup2(&actions, source, fd);
+  }
+  posix_spawn_file_actions_addclosefrom_np(&actions, count);
+  if (!orders.directory.empty()) posix_spawn_file_actions_addchdir_np(&actions, orders.directory.c_str());
+
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  const int error =
+      ::posix_spawn(&pid, orders.program.c_str(), &actions, &attributes, keeper::pointers_to(orders.arguments).data(),
+                    keeper::pointers_to(orders.environment).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  return error;
+}
+
+int spawn_keeper(pid_t& pid, const keeper::Orders& orders, std::vector<int> descriptors) {
+  const UniqueFd file = keeper::write_orders(orders);
+  if (!file) return errno;
+  descriptors.push_back(file.get());
+  if (orders.confinement.connection_line >= 0) descriptors.push_back(orders.confinement.connection_line);
+  // This name still leads to the running version after an upgrade has replaced the file.
+  keeper::Orders own{.program = "/proc/self/exe", .arguments = {keeper::program_name}, .directory = orders.directory};
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing in the program changes its environment
+  if (const char* libraries = std::getenv("LD_LIBRARY_PATH"))
+    own.environment = {std::string("LD_LIBRARY_PATH=") + libraries};
+  return spawn_leader(pid, std::move(own), descriptors);
+}
+
+int spawn_child(pid_t& pid, const std::string& program, const ChildOptions& options, const std::vector<int>& streams) {
+  keeper::Orders orders{.program = program,
+                        .arguments = options.arguments,
+                        .environment = options.environment,
+                        .directory = options.directory};
+  orders.arguments.insert(orders.arguments.begin(), options.command);
+  if (options.confinement == nullptr || options.confinement->mechanism == Mechanism::none)
+    return spawn_leader(pid, std::move(orders), streams);
+  if (::access((options.directory / fs::path(program)).c_str(), X_OK) != 0) return errno;
+  orders.confinement = *options.confinement;
+  return spawn_keeper(pid, orders, streams);
+}
+
+}  // namespace
+
 std::string find_program(const ChildOptions& options) {
   if (options.command.contains('/')) return options.command;
   std::string_view path = "/usr/local/bin:/usr/bin:/bin";
@@ -36,46 +108,16 @@ std::string find_program(const ChildOptions& options) {
   return {};
 }
 
-std::vector<char*> pointers_to(std::vector<std::string>& texts) {
-  std::vector<char*> pointers(texts.size() + 1, nullptr);
-  std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
-  return pointers;
+const Mechanisms& available_mechanisms() {
+  static const Mechanisms found = [] {
+    const UniqueFd nothing(::open("/dev/null", O_RDWR | O_CLOEXEC));
+    pid_t pid = 0;
+    int status = 0;
+    if (spawn_keeper(pid, {}, {nothing.get(), nothing.get(), nothing.get()}) == 0) ::waitpid(pid, &status, 0);
+    return keeper::mechanisms_in(status);
+  }();
+  return found;
 }
-
-bool open_pipe(UniqueFd& reader, UniqueFd& writer) {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return false;
-  reader = UniqueFd(ends[0]);
-  writer = UniqueFd(ends[1]);
-  return true;
-}
-
-// Returns an errno value, or 0.
-int spawn_leader(pid_t& pid, const std::string& program, ChildOptions options, const std::array<UniqueFd, 3>& streams) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (int fd = 0; fd < 3; ++fd) posix_spawn_file_actions_adddup2(&actions, streams[fd].get(), fd);
-  posix_spawn_file_actions_addclosefrom_np(&actions, 3);
-  if (!options.directory.empty()) posix_spawn_file_actions_addchdir_np(&actions, options.directory.c_str());
-
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  options.arguments.insert(options.arguments.begin(), options.command);
-  const int error = ::posix_spawn(&pid, program.c_str(), &actions, &attributes, pointers_to(options.arguments).data(),
-                                  pointers_to(options.environment).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return error;
-}
-
-}  // namespace
 
 std::expected<Launched, std::string> launch(const ChildOptions& options) {
   const auto failure = [&](const std::string& reason) {
@@ -99,7 +141,8 @@ std::expected<Launched, std::string> launch(const ChildOptions& options) {
     return failure(describe_errno(errno));
   }
   for (const UniqueFd* ours : {&child.input, &child.output, &child.errors}) ::fcntl(ours->get(), F_SETFL, O_NONBLOCK);
-  if (const int error = spawn_leader(child.pid, program, options, theirs)) return failure(describe_errno(error));
+  if (const int error = spawn_child(child.pid, program, options, {theirs[0].get(), theirs[1].get(), theirs[2].get()}))
+    return failure(describe_errno(error));
 
   child.exit = UniqueFd(static_cast<int>(::syscall(SYS_pidfd_open, child.pid, 0)));
   if (!child.exit) {

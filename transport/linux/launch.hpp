@@ -16,6 +16,9 @@ struct Launched {
   UniqueFd errors;
 };
 
+// Empty if there is none. posix_spawnp would search our own PATH, not the child's.
+std::string find_program(const ChildOptions& options);
+
 // The child inherits no other descriptor, no signal disposition and no signal mask.
 std::expected<Launched, std::string> launch(const ChildOptions& options);
 

@@ -73,6 +73,10 @@ resources:
   requests: {cpu: 500m, memory: 256Mi}
   limits: {memory: 3Gi}
 
+# Under this one, Landlock confines stdio servers, if the node's kernel has it. A Localhost profile that also allows user
+# namespaces and mounts in them lets the gateway use those. `mcpgate check` in a pod says what holds.
+seccompProfile: {type: RuntimeDefault}
+
 env: []
 volumes: []
 volumeMounts: []

@@ -33,6 +33,8 @@ export function toolset(server, policy, tools = {}) {
 export class Gateway {
   // By principal. `other` is a second agent.
   keys = Object.fromEntries(Object.keys(roles).map((name) => [name, randomBytes(18).toString('hex')]));
+  // What serves. A launcher, such as setpriv, may stand before the program.
+  command = [binary];
   #earlierLog = '';
   #program;
 
@@ -69,7 +71,8 @@ export class Gateway {
 
   async start(listen = '127.0.0.1:0') {
     const args = ['serve', '--config', this.configFile, '--data', this.data, '--listen', listen];
-    const program = (this.#program = launch(binary, args, { env: this.env, cwd: this.home }));
+    const [command, ...before] = this.command;
+    const program = (this.#program = launch(command, [...before, ...args], { env: this.env, cwd: this.home }));
     this.url = await until(() => {
       assert.ok(!program.ended, `the gateway did not start:\n${program.stderr}`);
       return /listening on (\S+)\n/.exec(program.stderr)?.[1];

@@ -17,3 +17,7 @@ export const enterLoopbackNamespace = () =>
 
 // Nothing else sees what is mounted in it.
 export const enterMountNamespace = () => enter(['--map-root-user', '--mount']);
+
+// Both, and real root keeps its other users.
+export const enterOwnMachine = () =>
+  enter([...(process.getuid() === 0 ? [] : ['--map-root-user']), '--net', '--mount', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh']);

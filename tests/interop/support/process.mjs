@@ -1,6 +1,6 @@
 // Child processes, and what /proc says of them.
 import { execFileSync, spawn } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 
 // A running program whose output collects in `stdout` and `stderr`. `exited` gives {status, signal, stdout, stderr}.
 export function launch(command, args, options = {}) {
@@ -43,7 +43,8 @@ export function usageOf(pid) {
     dataBytes: 1024 * field('VmData'),
     threads: field('Threads'),
     cpuSeconds: (userTicks + systemTicks) / 100,
-    descriptors: readdirSync(`/proc/${pid}/fd`).length,
+    // Only root may list a gateway's. From Linux 6.2 the folder's size is their number.
+    descriptors: statSync(`/proc/${pid}/fd`).size || (process.getuid() === 0 ? readdirSync(`/proc/${pid}/fd`).length : field('FDSize')),
     children: readdirSync('/proc')
       .filter((name) => /^\d+$/.test(name) && parent.test(readProc(`${name}/status`)))
       .map(Number),

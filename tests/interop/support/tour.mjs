@@ -165,7 +165,15 @@ async function visitOperations({ gateway, mock, watch }, session, caller) {
   await gateway.list('servers');
   assert.equal(await gateway.reload('{}'), false);
 
-  gateway.writeConfig(gateway.config);
+  // A program that only tries to reach the gateway's port.
+  const knock = `require('net').connect(${new URL(gateway.url).port}, '127.0.0.1').on('error', () => {})`;
+  const confined = { type: 'stdio', name: 'confined', command: process.execPath, args: ['-e', knock], sandbox: {} };
+  const { config } = gateway;
+  assert.ok(await gateway.reload({ ...config, mcp_servers: [...config.mcp_servers, confined] }));
+  await gateway.awaitEvents('gateway.sandbox_denied');
+  await gateway.list('servers');
+
+  gateway.writeConfig(config);
   await gateway.restart();
   await gateway.awaitEvents('gateway.server_failed');
   mock.instructions = 'Be brief.';

@@ -32,7 +32,7 @@ spec:
         runAsUser: 10001
         runAsGroup: 10001
         fsGroup: 10001
-        seccompProfile: {type: RuntimeDefault}
+        seccompProfile: {{ toJson .Values.seccompProfile }}
       containers:
         - name: mcpgate
           image: {{ printf "%s:%s" (required "set image.repository to the image that you built" .Values.image.repository) (.Values.image.tag | default .Chart.AppVersion) | quote }}

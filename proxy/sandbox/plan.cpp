@@ -1,0 +1,176 @@
+#include "proxy/sandbox/plan.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace mcpgate::sandbox {
+namespace {
+
+namespace fs = std::filesystem;
+using transport::is_within;
+using transport::is_within_any;
+using transport::Mechanism;
+using transport::Paths;
+
+constexpr std::string_view files_sentence = "the gateway's data folder, saved logins and secret files are closed";
+constexpr std::string_view process_sentence = "the gateway's memory and environment are closed";
+
+bool may_write(const fs::path& path) { return ::access(path.c_str(), W_OK) == 0; }
+
+std::string listing(const Paths& paths) {
+  std::string text;
+  for (const fs::path& path : paths) text.append(text.empty() ? "" : ", ").append(path);
+  return text;
+}
+
+void find_protected_paths(transport::Confinement& confinement, const config::PrivatePaths& paths) {
+  Paths hidden = paths.secrets;
+  hidden.push_back(paths.data_folder);
+  // The hook's notes say which prompts a person typed.
+  if (!paths.state_folder.empty())
+    hidden.insert(hidden.end(), {paths.state_folder, paths.state_folder.string() + "-hook"});
+  confinement.hidden = transport::every_place_of(hidden);
+  // A secret can come from a device or a pipe, which others need too.
+  std::erase_if(confinement.hidden,
+                [](const fs::path& path) { return is_within(path, "/proc") || fs::is_other(path); });
+  confinement.unchangeable = transport::every_place_of(paths.policy_files);
+  std::erase_if(confinement.unchangeable, [&](const fs::path& path) {
+    return is_within_any(path, confinement.hidden) || !(may_write(path) || may_write(path.parent_path()));
+  });
+}
+
+std::string obstacle_in_hidden_paths(const Step& server) {
+  for (const fs::path& needed : {fs::path(server.program.directory), server.program.locate(server.program.command)}) {
+    std::error_code missing;
+    if (is_within_any(fs::canonical(needed, missing), server.confinement.hidden))
+      return fmt::format("needs {}, which lies among the gateway's own files; move it elsewhere", needed.string());
+  }
+  return {};
+}
+
+void leave_unconfined(Plan& plan, std::string_view reason) {
+  const bool is_root = ::geteuid() == 0;
+  plan.server.confinement.mechanism = Mechanism::none;
+  plan.report.does_not_hold = {
+      "it can read and change the gateway's data folder, saved logins, secret files and config"};
+  if (is_root) plan.report.does_not_hold.emplace_back("it can read the gateway's memory and environment");
+  if (!is_root) plan.report.holds = {std::string(process_sentence)};
+  plan.report.warning = fmt::format(
+      "is not confined, since {}: it can read and change the gateway's data folder, "
+      "saved logins, secret files and config{}",
+      reason, is_root ? ", and read its memory and environment" : "");
+}
+
+// Landlock closes a path only by letting nothing be made in the folders above it. These are those that the server
+// could otherwise write to.
+Paths frozen_above(const fs::path& path) {
+  Paths folders;
+  for (fs::path folder = path; folder.has_relative_path();) {
+    folder = folder.parent_path();
+    if (may_write(folder)) folders.push_back(folder);
+  }
+  return folders;
+}
+
+// Takes out and gives those paths whose closing would freeze a folder that the server is likely to write to.
+Paths give_up_costly(Paths& paths, const Paths& in_use) {
+  Paths given_up;
+  std::ranges::copy_if(paths, std::back_inserter(given_up), [&](const fs::path& path) {
+    return std::ranges::any_of(frozen_above(path),
+                               [&](const fs::path& folder) { return is_within_any(folder, in_use); });
+  });
+  std::erase_if(paths, [&](const fs::path& path) { return is_within_any(path, given_up); });
+  return given_up;
+}
+
+void note_frozen_folders(Plan& plan) {
+  const transport::Confinement& confinement = plan.server.confinement;
+  Paths frozen;
+  for (const Paths* paths : {&confinement.hidden, &confinement.unchangeable}) {
+    for (const fs::path& path : *paths) std::ranges::move(frozen_above(path), std::back_inserter(frozen));
+  }
+  std::ranges::sort(frozen);
+  frozen.erase(std::ranges::unique(frozen).begin(), frozen.end());
+  if (confinement.only_listed)
+    std::erase_if(frozen, [&](const fs::path& folder) { return !is_within_any(folder, confinement.writable); });
+  if (!frozen.empty())
+    plan.report.holds.push_back("to keep the gateway's files closed, nothing can be made or removed directly in " +
+                                listing(frozen));
+}
+
+void plan_default_with_landlock(Plan& plan, const config::PrivatePaths& private_paths) {
+  transport::Confinement& confinement = plan.server.confinement;
+  Paths in_use = plan.server.program.named_folders();
+  in_use.emplace_back("/tmp");
+  Paths open = give_up_costly(confinement.hidden, in_use);
+  const Paths changeable = give_up_costly(confinement.unchangeable, in_use);
+  Report& report = plan.report;
+  report.holds = {std::string(process_sentence)};
+  if (open.empty()) report.holds.emplace(report.holds.begin(), files_sentence);
+  if (!open.empty() && !confinement.hidden.empty())
+    report.holds.push_back("these are closed: " + listing(confinement.hidden));
+  if (!open.empty()) report.does_not_hold.push_back("it can read and change " + listing(open));
+  if (!changeable.empty()) report.does_not_hold.push_back("it can change " + listing(changeable));
+
+  // A service's own state folder holds nothing secret, and is no reason to warn.
+  std::error_code missing;
+  if (private_paths.state_folder != private_paths.data_folder &&
+      !fs::exists(private_paths.state_folder / "logins", missing))
+    std::erase(open, fs::canonical(private_paths.state_folder, missing));
+  if (open.empty() && changeable.empty()) return;
+  report.warning = fmt::format(
+      "is not fully confined: {}. This machine allows no user namespaces, and Landlock alone would also stop it from "
+      "making files in the folders above. Give it a \"sandbox\" profile, or move those out of the home and "
+      "temporary folders",
+      fmt::join(report.does_not_hold, ", and "));
+}
+
+}  // namespace
+
+void plan_default(Plan& plan, const config::PrivatePaths& private_paths, const transport::Mechanisms& mechanisms) {
+  if (plan.server.program.needs_privileges())
+    return leave_unconfined(plan, plan.server.program.name() + " needs privileges that no sandbox can give");
+  if (mechanisms.mount_namespace) {
+    plan.server.confinement.mechanism = Mechanism::namespaces;
+    plan.report.holds = {std::string(files_sentence), std::string(process_sentence)};
+  } else if (mechanisms.landlock_version > 0) {
+    plan.server.confinement.mechanism = Mechanism::landlock;
+    plan_default_with_landlock(plan, private_paths);
+  } else {
+    return leave_unconfined(plan, "this machine allows neither user namespaces nor Landlock");
+  }
+  plan.report.does_not_hold.emplace_back("it has all other files of the gateway's user, and the network");
+}
+
+Plan make_plan(const config::Server& server, Program program, const config::PrivatePaths& private_paths,
+               const transport::Mechanisms& mechanisms) {
+  using Mode = config::Sandbox::Mode;
+  Plan plan{.server = {.program = std::move(program)}, .report = {.mode = server.sandbox.mode}};
+  transport::Confinement& confinement = plan.server.confinement;
+  if (server.sandbox.mode == Mode::off) {
+    leave_unconfined(plan, R"(it has "sandbox": false)");
+    return plan;
+  }
+  confinement.landlock_version = mechanisms.landlock_version;
+  find_protected_paths(confinement, private_paths);
+  if (server.sandbox.mode == Mode::profile) {
+    plan.report.holds = {std::string(files_sentence), std::string(process_sentence)};
+    plan_profile(plan, server, private_paths, mechanisms);
+  } else {
+    plan_default(plan, private_paths, mechanisms);
+  }
+  plan.report.mechanism = confinement.mechanism;
+  if (confinement.mechanism == Mechanism::none) return plan;
+  if (plan.report.obstacle.empty()) plan.report.obstacle = obstacle_in_hidden_paths(plan.server);
+  if (confinement.mechanism == Mechanism::landlock) {
+    note_frozen_folders(plan);
+    plan.report.does_not_hold.emplace_back(
+        "it can see the names, sizes and times of closed files, and change their modes and times");
+  }
+  if (!confinement.only_listed) std::ranges::move(transport::open_disks(), std::back_inserter(confinement.hidden));
+  return plan;
+}
+
+}  // namespace mcpgate::sandbox
