@@ -1,10 +1,19 @@
 #include "policy/approvers.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "mcp/json/writer.hpp"
 
 namespace mcpgate::policy {
+namespace {
+
+bool share_a_group(const std::vector<std::string>& names, const std::vector<std::string>& own) {
+  return std::ranges::find_first_of(names, own) != names.end();
+}
+
+}  // namespace
 
 std::expected<Approvers, std::string> Approvers::parse(json::Value value) {
   if (!value) return {};
@@ -65,9 +74,27 @@ bool Approvers::include(std::string_view principal, const std::optional<std::vec
                         std::string_view caller) const {
   if (groups.empty()) return self && principal == caller;
   if (principal == caller || !its_groups) return false;
-  return std::ranges::all_of(groups, [&own = *its_groups](const std::vector<std::string>& names) {
-    return std::ranges::find_first_of(names, own) != names.end();
-  });
+  return std::ranges::any_of(groups, [&](const auto& names) { return share_a_group(names, *its_groups); });
+}
+
+std::string Approvers::lacking(std::span<const Vote> votes) const {
+  std::vector<Quorum> needs;
+  for (const std::vector<std::string>& names : groups) {
+    if (std::ranges::count(quorums, names, &Quorum::groups) == 0) needs.push_back({names, 1});
+  }
+  needs.insert(needs.end(), quorums.begin(), quorums.end());
+  std::vector<std::string> missing;
+  for (const Quorum& need : needs) {
+    const auto counts = [&](const Vote& vote) {
+      return need.groups.empty() || share_a_group(need.groups, vote.groups);
+    };
+    const auto given = static_cast<std::size_t>(std::ranges::count_if(votes, counts));
+    if (given >= need.people) continue;
+    const std::size_t more = need.people - given;
+    missing.push_back(fmt::format("{} approval{}{}{}", more, more == 1 ? "" : "s", need.groups.empty() ? "" : " from ",
+                                  fmt::join(need.groups, " or ")));
+  }
+  return missing.empty() ? "" : fmt::format("It still needs {}.", fmt::join(missing, " and "));
 }
 
 }  // namespace mcpgate::policy

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <expected>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,10 +19,17 @@ struct Quorum {
   auto operator<=>(const Quorum&) const = default;
 };
 
+// One person's allow.
+struct Vote {
+  std::string principal;
+  std::vector<std::string> groups;
+  std::int64_t at = 0;  // milliseconds since 1970
+};
+
 // Who alone may answer an ask. Empty if neither its server nor a rule names anyone.
 struct Approvers {
   bool self = false;
-  // One person, who is not the caller, must be in a group of each list. Any list rules `self` out.
+  // Each list needs an allow from someone in one of its groups, who is not the caller. Any list rules `self` out.
   std::vector<std::vector<std::string>> groups;
   std::vector<Quorum> quorums;
 
@@ -36,9 +45,13 @@ struct Approvers {
   void need(std::size_t people);
   // The result is at least as strict as either, and does not depend on the order.
   void add(const Approvers& other);
-  // Unknown groups are in no list.
+  // Whether one of the lists has them. Unknown groups are in no list.
   [[nodiscard]] bool include(std::string_view principal, const std::optional<std::vector<std::string>>& its_groups,
                              std::string_view caller) const;
+  // Whether an ask may need more than one answer.
+  [[nodiscard]] bool are_several() const { return groups.size() > 1 || !quorums.empty(); }
+  // What these allows still lack, as a sentence. Empty if they are enough. Each must be from someone who may answer.
+  [[nodiscard]] std::string lacking(std::span<const Vote> votes) const;
   bool operator==(const Approvers&) const = default;
 };
 

@@ -33,6 +33,19 @@ std::optional<Answer> read_standing_terms(json::Value terms, const std::string& 
   return {};
 }
 
+std::string answers_json(const asks::OpenAsk& ask) {
+  json::Array answers;
+  for (const policy::Vote& vote : ask.votes) {
+    const store::Time at{std::chrono::milliseconds(vote.at)};
+    answers.raw(json::Object()
+                    .string("by", vote.principal)
+                    .string("result", "allow")
+                    .string("at", store::format_time(at))
+                    .take());
+  }
+  return answers.take();
+}
+
 // The ask's event, with what has happened since it was written.
 Task<std::optional<std::string>> describe(Context& context, const asks::OpenAsk& ask) {
   const auto stored = co_await context.store.find(ask.id.text());
@@ -42,6 +55,8 @@ Task<std::optional<std::string>> describe(Context& context, const asks::OpenAsk&
     const std::string details =
         json::splice(event["gateway"], {{"waiting", ask.waiting ? "true" : "false"},
                                         {"may_allow", ask.may_allow ? "true" : "false"},
+                                        {"answers", ask.still_needs.empty() ? "" : answers_json(ask)},
+                                        {"still_needs", ask.still_needs.empty() ? "" : json::quote(ask.still_needs)},
                                         {"expires_at", json::quote(store::format_time(ask.expires))}});
     return json::splice(event.root(), {{"gateway", details}});
   });

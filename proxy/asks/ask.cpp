@@ -11,14 +11,18 @@ namespace {
 constexpr auto state_names =
     std::to_array<std::string_view>({"recording", "open", "allowed", "denied", "dispatched", "finished", "gone"});
 
-std::string name_of(Ask::State state) { return std::string(state_names.at(static_cast<std::size_t>(state))); }
+// With the number of votes, so that of two which are given at once, one conflicts and is counted afresh.
+std::string name_of(const Ask::Stage& stage) {
+  const std::string name(state_names.at(static_cast<std::size_t>(stage.state)));
+  return stage.votes.empty() ? name : name + ' ' + std::to_string(stage.votes.size());
+}
 
 }  // namespace
 
 Ask Ask::from_row(const store::Row& row) {
   const json::Document value = json::Document::trusted(row.value);
   const auto text = [&](std::string_view key) { return std::string(value[key].string()); };
-  const auto* state = std::ranges::find(state_names, row.state);
+  const auto* state = std::ranges::find(state_names, row.state.substr(0, row.state.find(' ')));
   Ask ask{.use = {.id = {.seq = value["seq"].integer().value_or(row.seq), .nonce = row.key},
                   .facets = {.session_id = text("session_id"),
                              .principal = text("principal"),
@@ -36,17 +40,22 @@ Ask Ask::from_row(const store::Row& row) {
           .approvers = policy::Approvers::stored(value["approvers"]),
           .waits_for_siblings = value["waits_for_siblings"].is_true()};
   if (value["lane"]) ask.lane = text("lane");
+  for (const json::Value stored : value["votes"].elements()) {
+    policy::Vote& vote = ask.stage.votes.emplace_back(std::string(stored["by"].string()));
+    for (const json::Value group : stored["groups"].elements()) vote.groups.emplace_back(group.string());
+    vote.at = stored["at"].integer().value_or(0);
+  }
   return ask;
 }
 
 store::Change Ask::change_to(const Stage& next) const {
   using Action = store::Change::Action;
   store::Change change{
-      .action = Action::insert, .table = std::string(table), .key = use.id.nonce, .state = name_of(next.state)};
+      .action = Action::insert, .table = std::string(table), .key = use.id.nonce, .state = name_of(next)};
   json::Object value;
   if (state() != State::recording) {
     change.action = next.state == State::gone ? Action::erase : Action::put;
-    change.expected_state = name_of(state());
+    change.expected_state = name_of(stage);
     value.number("seq", use.id.seq);
   }
   value.string("session_id", use.facets.session_id).string("principal", use.facets.principal);
@@ -60,6 +69,14 @@ store::Change Ask::change_to(const Stage& next) const {
   value.optional_raw("approvers", approvers.json());
   if (lane) value.string("lane", *lane);
   if (next.runner != 0) value.number("runner", next.runner);
+  json::Array votes;
+  for (const policy::Vote& vote : next.votes)
+    votes.raw(json::Object()
+                  .string("by", vote.principal)
+                  .raw("groups", json::string_array(vote.groups))
+                  .number("at", vote.at)
+                  .take());
+  if (!next.votes.empty()) value.raw("votes", votes.take());
   change.value = value.take();
   return change;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -24,9 +25,14 @@ struct Ask {
   // The part that changes.
   struct Stage {
     State state = State::recording;
-    store::Time deadline;         // of this state
-    std::string note;             // what a repeat is told, once denied or finished
-    store::ReplicaId runner = 0;  // once dispatched
+    store::Time deadline;             // of this state
+    std::string note;                 // what a repeat is told, once denied or finished
+    store::ReplicaId runner = 0;      // once dispatched
+    std::vector<policy::Vote> votes;  // while it is open: the allows so far, of the several that it needs
+
+    [[nodiscard]] bool is_past(const Stage& other) const {
+      return std::pair(state, votes.size()) > std::pair(other.state, other.votes.size());
+    }
   };
 
   events::Use use;
@@ -48,6 +54,9 @@ struct Ask {
   transport::ByteBudget::Lease undelivered_lease;
 
   [[nodiscard]] State state() const { return stage.state; }
+  [[nodiscard]] bool has_vote_of(std::string_view principal) const {
+    return std::ranges::count(stage.votes, principal, &policy::Vote::principal) != 0;
+  }
   [[nodiscard]] bool may_still_run() const { return state() == State::open || state() == State::allowed; }
 
   static Ask from_row(const store::Row& row);

@@ -17,7 +17,7 @@ std::string AskKeys::fingerprint(const store::Facets& call, std::string_view age
                                  json::Value input, const policy::Approvers& approvers) const {
   json::Array sameness;
   sameness.string(call.principal).string(agent).string(call.server).string(tool_digest).raw(json::canonical(input));
-  if (!approvers.empty()) sameness.raw(approvers.json());
+  if (approvers != policy::Approvers()) sameness.raw(approvers.json());
   return digest(sameness.take());
 }
 

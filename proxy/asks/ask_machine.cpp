@@ -40,6 +40,13 @@ struct Stepper {
                   .erases_input = true,
                   .closure = Closure{"rejected", mcp::Reply::tool_error(answer.denial)}};
     }
+    if (ask.has_vote_of(answer.vote.principal)) return {};
+    if (ask.approvers.are_several()) {
+      Ask::Stage counted = ask.stage;
+      counted.votes.push_back(answer.vote);
+      if (!ask.approvers.lacking(counted.votes).empty())
+        return answer.reported ? std::nullopt : std::optional(Step{.next = std::move(counted)});
+    }
     // A host that collects its approval does not send the input again, so it is kept for the last check.
     return Step{.next = stage(answer.reported ? State::gone : State::allowed),
                 .erases_input = answer.reported || !ask.use.runs_in_host()};

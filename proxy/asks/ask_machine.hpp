@@ -13,8 +13,8 @@
 //   recording ──> open ─┬─> allowed ──> dispatched ──> finished ─┐
 //                       └─> denied ──────────────────────────────┴─> gone
 //
-// Expiry, a cancel or a stop take an open or allowed ask to gone. So does the approval of a call that the host runs,
-// once it is spent: HostCalls takes over from there.
+// An ask that needs several allows stays open until it has them all. Expiry, a cancel or a stop take an open or allowed
+// ask to gone. So does the approval of a call that the host runs, once it is spent: HostCalls takes over from there.
 namespace mcpgate::asks {
 
 // Why an ask ends without running: a code for the log, and what its caller is told.
@@ -28,6 +28,7 @@ struct Recorded {};
 struct Answered {
   bool allow = false;
   std::string denial;
+  policy::Vote vote;
   bool reported = false;  // the same request brings the host's result
 };
 struct Spent {

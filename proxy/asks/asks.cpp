@@ -85,8 +85,8 @@ Task<> Asks::end_all_unrun(std::vector<AskPtr> asks, std::optional<Closure> clos
 }
 
 Task<> Asks::end_unrun(AskPtr ask, std::optional<Closure> closure) {
-  // A confirmation may get in first, and then the approval is what has to end.
-  for (int attempt = 0; attempt < 2 && ask->may_still_run(); ++attempt) {
+  // Answers may get in first, and then the approval is what has to end.
+  for (int attempt = 0; attempt < most_tries && ask->may_still_run(); ++attempt) {
     const bool elsewhere = holders_.elsewhere(*ask);
     const std::optional<Step> step = closure ? step_of(*ask, happening::Closed{*closure, elsewhere})
                                              : step_of(*ask, happening::TimePassed{elsewhere});

@@ -58,7 +58,7 @@ struct Sending {
 };
 
 struct AskError {
-  enum class Cause : std::uint8_t { invalid, forbidden, too_many, store_failed };
+  enum class Cause : std::uint8_t { invalid, forbidden, too_many, store_failed, overtaken };
   Cause cause = Cause::store_failed;
   std::string message = "The gateway cannot write its log.";
   std::string rate_limit;  // the id of the one that was reached
@@ -77,6 +77,9 @@ struct OpenAsk {
   bool waiting = false;
   store::Time expires;
   bool may_allow = false;  // whether the viewer may
+  // For an ask that needs several allows.
+  std::vector<policy::Vote> votes;
+  std::string still_needs;
 };
 
 // All asks and standing approvals, of every replica. It belongs to the home loop.
@@ -131,6 +134,8 @@ class Asks {
 
  private:
   using AskPtr = std::shared_ptr<Ask>;
+  // For a step that other answers keep getting ahead of.
+  static constexpr int most_tries = 32;
   // A step that is about to be committed.
   struct Move {
     AskPtr ask;
@@ -167,6 +172,7 @@ class Asks {
   transport::Task<std::expected<void, AskError>> record(AskedCall& call, std::shared_ptr<Waiter> waiter);
 
   // The approver's side.
+  transport::Task<std::expected<store::Seq, AskError>> try_confirming(const events::Author& sender, Sending batch);
   transport::Task<std::expected<Answer, AskError>> prepare(const events::Author& approver, Confirmation confirmation);
   transport::Task<std::expected<store::Seq, AskError>> apply(std::string session_id, std::vector<Answer> answers,
                                                              store::Commit commit = {}, std::vector<Move> moves = {});

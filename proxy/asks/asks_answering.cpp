@@ -42,9 +42,24 @@ store::NewEvent confirmation_event(const Ask& ask, const events::Author& approve
   return event;
 }
 
+// A host that follows the log runs its tool when it sees a confirmation, so only the last allow may be one.
+void make_partial(store::NewEvent& confirmation, std::string_view still_needs) {
+  confirmation.type = "gateway.partial_approval";
+  confirmation.details = json::Object().merge(confirmation.details).string("still_needs", still_needs).take();
+}
+
 }  // namespace
 
 Task<std::expected<store::Seq, AskError>> Asks::confirm(events::Author sender, Sending batch) {
+  if (batch.confirmations.empty()) co_return co_await try_confirming(sender, std::move(batch));
+  for (int attempt = 1;; ++attempt) {
+    auto confirmed = co_await try_confirming(sender, batch);
+    if (confirmed || confirmed.error().cause != AskError::Cause::overtaken || attempt == most_tries)
+      co_return confirmed;
+  }
+}
+
+Task<std::expected<store::Seq, AskError>> Asks::try_confirming(const events::Author& sender, Sending batch) {
   std::vector<Answer> answers;
   std::set<std::string> answered;
   for (Confirmation& confirmation : batch.confirmations) {
@@ -80,7 +95,7 @@ Task<std::expected<Asks::Answer, AskError>> Asks::prepare(const events::Author& 
   // A client that follows the log can answer before this loop has heard that the ask is on disk.
   while (ask && ask->state() == Ask::State::recording) co_await recorded_.wait();
   if (!ask || ask->use.id.seq != id->seq || ask->use.facets.session_id != approver.session_id ||
-      !step_of(*ask, happening::Answered{.allow = true})) {
+      !step_of(*ask, happening::Answered{})) {
     co_return not_pending(confirmation.tool_use_id);
   }
 
@@ -88,7 +103,12 @@ Task<std::expected<Asks::Answer, AskError>> Asks::prepare(const events::Author& 
   if (!may_answer(*approver.identity, ask->approvers, ask->use.facets.principal))
     co_return std::unexpected(AskError{AskError::Cause::forbidden, "You are not among this ask's approvers."});
 
-  Answer answer{.ask = ask, .answered = {.allow = confirmation.allow}, .position = confirmation.position};
+  const policy::Actor& voter = approver.identity->actor;
+  if (confirmation.allow && ask->has_vote_of(voter.principal))
+    co_return invalid("You have already allowed this call. " + ask->approvers.lacking(ask->stage.votes));
+  const policy::Vote vote{voter.principal, voter.groups.value_or(std::vector<std::string>()),
+                          parts_.now().time_since_epoch().count()};
+  Answer answer{.ask = ask, .answered = {.allow = confirmation.allow, .vote = vote}, .position = confirmation.position};
   if (confirmation.stands_for > config::Seconds::zero()) {
     if (ask->needs_person)
       co_return invalid("A rule or a pin asks about each of these calls, so no standing approval can cover them.");
@@ -118,6 +138,8 @@ Task<std::expected<store::Seq, AskError>> Asks::apply(std::string session_id, st
   for (Answer& answer : answers) {
     std::optional<Step> step = step_of(*answer.ask, answer.answered);
     if (!step) co_return not_pending(answer.ask->use.id.text());
+    if (step->next.state == Ask::State::open)
+      make_partial(answer.event, answer.ask->approvers.lacking(step->next.votes));
     moves.push_back({answer.ask, *std::move(step)});
     commit.events.insert(commit.events.begin() + static_cast<std::ptrdiff_t>(answer.position), std::move(answer.event));
     if (answer.grants) commit.changes.push_back(answer.grants->insertion());
@@ -128,14 +150,17 @@ Task<std::expected<store::Seq, AskError>> Asks::apply(std::string session_id, st
   if (!receipt.ok()) {
     for (const Move& move : moves) co_await reread(move.ask);
     if (receipt.status != store::Receipt::Status::conflict) co_return std::unexpected(AskError());
-    co_return answers.empty() ? invalid("A tool use of this batch has already been closed.")
-                              : not_pending(answers.front().ask->use.id.text());
+    if (answers.empty()) co_return invalid("A tool use of this batch has already been closed.");
+    const auto counts_votes = [](const Answer& answer) { return answer.ask->approvers.are_several(); };
+    if (std::ranges::none_of(answers, counts_votes)) co_return not_pending(answers.front().ask->use.id.text());
+    co_return std::unexpected(
+        AskError{AskError::Cause::overtaken, "Other answers kept coming first. Send yours again."});
   }
   for (const Answer& answer : answers) {
     if (answer.grants) standing_.emplace(answer.grants->id, *answer.grants);
   }
   for (auto& [ask, step] : moves) {
-    if (step.next.state > ask->state()) index_.set_stage(ask, std::move(step.next));
+    if (step.next.is_past(ask->stage)) index_.set_stage(ask, std::move(step.next));
   }
   announce_status(session_id);
   for (const Answer& answer : answers) offer(*answer.ask);
@@ -164,7 +189,8 @@ std::vector<OpenAsk> Asks::list(store::Seq after, std::size_t limit, const auth:
     const std::string& caller = ask.use.facets.principal;
     if (!auth::may_see(viewer, ask.approvers, caller)) continue;
     listed.push_back({ask.use.id, ask.waiter || holders_.elsewhere(ask), ask.stage.deadline,
-                      auth::may_approve(viewer, ask.approvers, caller)});
+                      auth::may_approve(viewer, ask.approvers, caller) && !ask.has_vote_of(viewer.actor.principal),
+                      ask.stage.votes, ask.approvers.are_several() ? ask.approvers.lacking(ask.stage.votes) : ""});
   }
   return listed;
 }

@@ -22,7 +22,7 @@ Asks::AskPtr Asks::learn(const std::string& nonce, const std::optional<store::Ro
     index_.add(ask);
     return ask;
   }
-  if (!ask || ask->state() == Ask::State::recording || stored.state() <= ask->state()) return nullptr;
+  if (!ask || ask->state() == Ask::State::recording || !stored.stage.is_past(ask->stage)) return nullptr;
   index_.set_stage(ask, std::move(stored.stage));
   offer(*ask);
   return ask;

@@ -10,6 +10,7 @@ namespace mcpgate::auth {
 
 // To allow it, reveal its input or grant a standing approval. Being an admin does not stand in for being named.
 inline bool may_approve(const Identity& identity, const policy::Approvers& approvers, std::string_view caller) {
+  if (!approvers.quorums.empty() && identity.actor.principal == caller) return false;
   if (approvers.empty()) return identity.may({Role::approver});
   return identity.may({Role::approver, Role::person}) &&
          approvers.include(identity.actor.principal, identity.actor.groups, caller);

@@ -129,8 +129,9 @@ class Passage {
     do {
       const bool has_agent = call_.follow_reload();
       const bool accepted = call_.snapshot->authenticator.still_accepts(call_.identity);
-      // The approval waits for a repeat with a fresh token.
-      if (!accepted && call_.identity.proof == auth::Identity::Proof::token) co_return hold_->pending();
+      // The approval waits for a repeat with a fresh credential.
+      if (!accepted && (call_.identity.expired() || call_.identity.proof == auth::Identity::Proof::token))
+        co_return hold_->pending();
       if (!has_agent || !accepted) {
         co_return co_await hold_->close(
             {"revoked",

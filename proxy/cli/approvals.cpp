@@ -48,7 +48,10 @@ class Allow final : public Command {
     const std::string terms = standing_terms();
     GatewayClient client(gateway_);
     const json::Document ask = client.get(ask_path(id_));
-    allow_ask(client, ask.root(), terms);
+    if (const std::string still_needs = allow_ask(client, ask.root(), terms); !still_needs.empty()) {
+      fmt::print("Your approval of {} is counted. {}\n", printable(tool_of(ask.root())), still_needs);
+      return Exit::done;
+    }
     fmt::print("Allowed {}{}.\n", printable(tool_of(ask.root())), terms.empty() ? "" : ", and again for " + duration_);
     return Exit::done;
   }

@@ -148,8 +148,8 @@ class Watch final : public Command {
     if (is("quit")) return Next::quit;
     try {
       if ((is("allow") || is("yes")) && typed.rest.empty()) {
-        allow_ask(*client_, ask);
-        say("Allowed.\n");
+        const std::string still_needs = allow_ask(*client_, ask);
+        say(still_needs.empty() ? "Allowed.\n" : "Your approval is counted. " + still_needs + "\n");
         return Next::next_ask;
       }
       if (is("deny") || is("no")) {

@@ -4,18 +4,20 @@
 
 #include "mcp/json/writer.hpp"
 #include "proxy/cli/listing.hpp"
+#include "proxy/cli/text.hpp"
 
 namespace mcpgate::cli {
 namespace {
 
-void confirm(GatewayClient& client, json::Value ask, std::string_view answer) {
+json::Document confirm(GatewayClient& client, json::Value ask, std::string_view answer) {
   const std::string event = json::Object()
                                 .string("type", "user.tool_confirmation")
                                 .string("tool_use_id", ask["id"].string())
                                 .merge(answer)
                                 .take();
-  client.post(fmt::format("/v1/sessions/{}/events", transport::percent_encode(ask["gateway"]["session_id"].string())),
-              json::Object().raw("events", json::Array().raw(event).take()).take());
+  return client.post(
+      fmt::format("/v1/sessions/{}/events", transport::percent_encode(ask["gateway"]["session_id"].string())),
+      json::Object().raw("events", json::Array().raw(event).take()).take());
 }
 
 }  // namespace
@@ -35,8 +37,13 @@ std::string reason_of(json::Value ask) {
   return text;
 }
 
-void allow_ask(GatewayClient& client, json::Value ask, std::string_view standing) {
-  confirm(client, ask, json::Object().string("result", "allow").optional_raw("gateway", standing).take());
+std::string allow_ask(GatewayClient& client, json::Value ask, std::string_view standing) {
+  const json::Document sent =
+      confirm(client, ask, json::Object().string("result", "allow").optional_raw("gateway", standing).take());
+  std::string still_needs;
+  for (const json::Value event : sent["data"].elements())
+    still_needs = printable(event["gateway"]["still_needs"].string());
+  return still_needs;
 }
 
 void deny_ask(GatewayClient& client, json::Value ask, std::string_view message) {

@@ -17,7 +17,8 @@ std::string tool_of(json::Value ask);
 std::string reason_of(json::Value ask);
 
 // `standing` is the JSON of a standing approval's terms, or empty.
-void allow_ask(GatewayClient& client, json::Value ask, std::string_view standing = {});
+// Gives the sentence about what the ask still needs, if this allow was not the last.
+std::string allow_ask(GatewayClient& client, json::Value ask, std::string_view standing = {});
 void deny_ask(GatewayClient& client, json::Value ask, std::string_view message);
 
 }  // namespace mcpgate::cli

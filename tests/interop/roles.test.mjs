@@ -1,4 +1,4 @@
-// Who may see and answer an ask. Every route against every role is in tests/proxy/auth/roles_test.cpp.
+// Who may see and answer an ask. Every route against every role is in tests/proxy/service/roles_test.cpp.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { connect, pendingId, startScene, until } from './support/index.mjs';
@@ -68,8 +68,9 @@ test('with groups, a member of each list answers, and never the caller', async (
   const cat = issuer.person('cat', ['dba', 'security']);
   const overage = issuer.token({ sub: 'dan', aud: 'https://gateway.test/people', groups: ['dba'], hasgroups: true });
   const seen = await Promise.all([ann, bob, cat, overage].map((key) => seenBy(key)));
-  assert.deepEqual(seen, [[], [usual.id], [usual.id, grave.id], []]);
-  assert.deepEqual([await answer(usual, ann), await answer(grave, bob)], [403, 403]);
+  assert.deepEqual(seen, [[], [usual.id, grave.id], [usual.id, grave.id], []]);
+  assert.deepEqual([await answer(usual, ann), await answer(grave, ann), await answer(grave, bob)], [403, 403, 200]);
+  assert.equal((await gateway.asks())[1].gateway.still_needs, 'It still needs 1 approval from security.');
   assert.deepEqual([await answer(usual, bob), await answer(grave, cat)], [200, 200]);
 
   await caller.call('write', {});

@@ -38,14 +38,14 @@ test('openapi.json is valid OpenAPI 3.1', async () => {
 
 test("the routes and their roles are those of the gateway's tables", () => {
   const line = (method, pattern, roles) => `${method} ${pattern} ${sorted(roles)}`;
-  const table = [...readProject('proxy/api/routes.cpp').matchAll(/\{"(\w+)",\s*"(.+?)",\s*\{(.*?)\}/gs)];
+  const table = [...readProject('proxy/service/routes.cpp').matchAll(/\{"(\w+)",\s*"(.+?)",\s*\{(.*?)\}/gs)];
   const inTable = (operation) => operation.path.startsWith('/v1/') && operation['x-roles'] && !isMcp(operation);
   assertSameSet(
     operations.filter(inTable).map((operation) => line(operation.method, operation.pattern, operation['x-roles'])),
     table.map(([, method, pattern, roles]) => line(method, pattern, roles.split(/,\s*/))),
   );
 
-  const doors = ['proxy/front_door.cpp', 'proxy/edge/mcp_path.cpp', 'proxy/console/serve.cpp', 'proxy/api/sign_in_routes.hpp', 'proxy/auth/resource_metadata.hpp'];
+  const doors = ['proxy/service/front_door.cpp', 'proxy/edge/mcp_path.cpp', 'proxy/console/serve.cpp', 'proxy/api/sign_in_routes.hpp', 'proxy/auth/resource_metadata.hpp'];
   const fixed = captures(doors.map(readProject).join(), /"(\/|\/[\w./-]*\w)"/g);
   assertSameSet(operations.filter((operation) => !inTable(operation) && !operation.path.includes('{')).map(({ path }) => path), fixed);
 });

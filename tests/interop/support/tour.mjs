@@ -60,6 +60,8 @@ async function visitHostTools({ gateway }) {
   await session.poll(ask);
   await api('DELETE', `${own}/standing_approvals/${(await gateway.list('standing_approvals'))[0].id}`);
   await session.answer(await write(), 'deny', { deny_message: 'No.' });
+  await session.answer(await session.use('glob', { pattern: '*' }));
+  await gateway.asks();
   await succeeded(session.send([{ type: 'user.interrupt' }]));
   await succeeded(session.hostRequest('POST', '/announcements', { tool_use_id: 'toolu_1' }));
   await session.endTurn();
@@ -210,6 +212,7 @@ export async function startTourScene(t) {
       auth: { oidc: { issuer: provider.url, audience: mcpAudience, people, scopes: ['mcp'] } },
       rules: [
         { id: 'no-drop', effect: 'deny', tools: ['drop'], message: 'No.' },
+        { id: 'two', effect: 'ask', tools: ['glob'], min_approvals: 2 },
         { id: 'watch', effect: 'ask', tools: ['read'], mode: 'observe' },
       ],
     },

@@ -120,6 +120,15 @@ TEST_F(ReplayOfCalls, AutoReadsTheUsersWordsAndSaysWhenTheyAreMissing) {
   EXPECT_EQ(groups("cannot_tell"), "session_text allow> 1;");
 }
 
+TEST_F(ReplayOfCalls, TheBlocksOfOneMessageAreOneMessageAsInALiveSession) {
+  start("auto");
+  add(R"({"type":"user.message","gateway":{"session_id":"s"},"content":[
+      {"type":"text","text":"Please delete /srv/site/old-report.txt."},{"type":"text","text":"Show me the folder."}]})");
+  call(R"({"command":"rm /srv/site/old-report.txt"})");
+  EXPECT_EQ(groups("changes"), "");
+  EXPECT_EQ(groups("cannot_tell"), "");
+}
+
 constexpr std::string_view asking_draft =
     R"({"name":"Ops","mcp_servers":[{"type":"stdio","name":"sh","command":"unused"}]})";
 constexpr std::string_view allowed_call =
