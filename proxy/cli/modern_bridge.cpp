@@ -3,6 +3,7 @@
 #include "mcp/json/writer.hpp"
 #include "mcp/message.hpp"
 #include "mcp/revision.hpp"
+#include "proxy/edge/modern.hpp"
 
 namespace mcpgate::cli {
 namespace {
@@ -19,6 +20,14 @@ transport::ClientRequest post(std::string_view text, json::Value message) {
   const std::string_view name = mcp::name_for_header(method, params);
   if (!name.empty()) request.headers.push_back({"Mcp-Name", mcp::encode_header_value(name)});
   return request;
+}
+
+// The host's name goes along, since replicas find a session by it.
+std::string farewell_after(json::Value params) {
+  json::Object meta;
+  for (const std::string_view key : {mcp::meta::protocol_version, mcp::meta::client_info})
+    meta.optional_raw(key, params["_meta"][key].raw());
+  return mcp::notification_text(edge::farewell_method, json::Object().raw("_meta", meta.take()).take());
 }
 
 }  // namespace
@@ -64,6 +73,7 @@ transport::Task<McpEndpoint::Outcome> ModernBridge::send(std::string_view text, 
   const std::string_view method = message["method"].string();
   const json::Value params = message["params"];
   transport::ClientRequest request = post(text, message);
+  if (farewell_.empty() && method != "server/discover") farewell_ = farewell_after(params);
   if (method == "tools/call") {
     if (!mirrored_.contains(params["name"].string())) co_await look_up(params, cancellation);
     if (const auto known = mirrored_.find(params["name"].string()); known != mirrored_.end()) {
@@ -81,6 +91,15 @@ transport::Task<McpEndpoint::Outcome> ModernBridge::send(std::string_view text, 
       });
   if (outcome.refusal["error"]["code"].integer() == mcp::code::header_mismatch) mirrored_.clear();
   co_return outcome;
+}
+
+transport::Task<> ModernBridge::close() {
+  if (farewell_.empty()) co_return;
+  transport::Cancellation cancellation;
+  transport::Timer patience;
+  patience.start(std::chrono::seconds(2), [&] { cancellation.request(); });
+  const json::Document farewell = json::Document::trusted(farewell_);
+  co_await endpoint_.send(post(farewell.text(), farewell.root()), cancellation, [](const json::Document&) {});
 }
 
 }  // namespace mcpgate::cli

@@ -19,6 +19,8 @@ class ModernBridge {
 
   transport::Task<McpEndpoint::Outcome> send(std::string_view text, json::Value message,
                                              transport::Cancellation& cancellation, McpEndpoint::Sink sink);
+  // Ends the session that the gateway keeps for this bridge, and with it the servers' processes.
+  transport::Task<> close();
 
  private:
   void learn(json::Value tools);
@@ -27,6 +29,7 @@ class ModernBridge {
 
   McpEndpoint& endpoint_;
   std::map<std::string, std::vector<mcp::ParamHeader>, std::less<>> mirrored_;
+  std::string farewell_;  // empty until a request has opened a session
   bool looking_up_ = false;
   transport::Wakeup looked_up_;
 };

@@ -65,6 +65,7 @@ class Bridge {
       co_await changed_.wait();
     }
     abandoned_ = true;
+    co_await modern_.close();
     co_await legacy_.close();
   }
 

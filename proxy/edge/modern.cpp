@@ -96,6 +96,7 @@ Task<bool> serve_in_session(Arrival& arrival, mcp::Message& message) {
 
 Task<> post_stateless(Arrival& arrival, mcp::Message message) {
   if (message.type != mcp::Message::Type::request) {
+    if (message.method == farewell_method) arrival.parts.sessions.close_stateless(arrival.opening({}));
     if (message.method.starts_with("notifications/")) {
       arrival.exchange->respond(202, {}, {});
     } else {

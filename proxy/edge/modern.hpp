@@ -4,6 +4,9 @@
 
 namespace mcpgate::edge {
 
+// A stateless caller ends its session with this, since its revision has no way to.
+inline constexpr std::string_view farewell_method = "notifications/mcpgate/closed";
+
 // One message of the stateless era.
 transport::Task<> post_stateless(Arrival& arrival, mcp::Message message);
 

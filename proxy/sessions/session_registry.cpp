@@ -120,6 +120,12 @@ void SessionRegistry::close(const std::shared_ptr<Session>& session) {
   close_locked(session);
 }
 
+void SessionRegistry::close_stateless(const Opening& opening) {
+  const std::lock_guard lock(mutex_);
+  if (const auto found = stateless_.find(stateless_key(opening)); found != stateless_.end())
+    close_locked(std::shared_ptr(found->second));
+}
+
 void SessionRegistry::close_locked(const std::shared_ptr<Session>& session) {
   if (unload_locked(session) && keeps_rows_of(*session)) saved_.erase(session->handle, session->name);
 }

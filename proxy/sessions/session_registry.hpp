@@ -47,6 +47,8 @@ class SessionRegistry final : public fleet::Places::Tenant {
   [[nodiscard]] std::size_t size() const { return all().size(); }
   // Its asks stay open, and its running calls run to their end.
   void close(const std::shared_ptr<Session>& session);
+  // That of a stateless caller, if it has one.
+  void close_stateless(const Opening& opening);
 
   // These three also know the sessions that another replica had. The first two are for the owner of the place.
   // The session with this handle, or without one a stateless caller's; null if this caller has none.

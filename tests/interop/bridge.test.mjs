@@ -4,7 +4,7 @@ import { test } from 'node:test';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
-import { binary, cleanUp, exact, startScene, textResult, times } from './support/index.mjs';
+import { binary, cleanUp, exact, startScene, textResult, times, until, usageOf } from './support/index.mjs';
 
 test('the official client lists, calls, answers and waits for approval through the bridge, also after a restart', async (t) => {
   const form = { message: 'Sure?', requestedSchema: { type: 'object', properties: {} } };
@@ -39,3 +39,17 @@ test('each bridge of a modern host is a session of its own, and keeps the bytes'
   for (const { stdout } of runs) assert.equal(JSON.parse(stdout).result.content[0].text, '{"n":1.10}');
   assert.equal(new Set((await gateway.events('agent.mcp_tool_use')).map((use) => use.gateway.session_id)).size, 2);
 });
+
+for (const ending of ['its input', 'SIGTERM']) {
+  test(`a modern host's processes end when ${ending} ends its bridge`, async (t) => {
+    const { gateway, caller } = await startScene(t, { mock: { transport: 'stdio' }, caller: { era: 'modern' } });
+    const bridge = gateway.launch(['stdio'], { key: 'agent' });
+    bridge.child.stdin.write(`${caller.envelope('tools/call', { name: 'mock__read', arguments: {} }).body}\n`);
+    await until(() => bridge.stdout.includes('"result"'));
+    assert.ok(usageOf(gateway.pid).children.length > 0);
+    if (ending === 'SIGTERM') bridge.child.kill(ending);
+    else bridge.child.stdin.end();
+    await bridge.exited;
+    await until(() => usageOf(gateway.pid).children.length === 0);
+  });
+}

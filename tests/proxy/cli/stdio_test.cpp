@@ -175,6 +175,7 @@ TEST_F(StdioBridge, AStatelessCancelAndTheEndOfInputCloseStreams) {
   const Request endless = next();
   endless.stream();
   EXPECT_EQ(bridge.finish().out, "");
+  EXPECT_EQ(next().header("Mcp-Method"), "notifications/mcpgate/closed");
   EXPECT_EQ(untaken(), 0);
 }
 
