@@ -51,6 +51,7 @@ void demand_person(Decision& decision, Reason reason) {
     if (!reason.message.empty())
       message.append(message.empty() || message.ends_with('.') ? " " : ". ").append(reason.message);
     decision.reason.rule = std::move(reason.rule);
+    decision.reason.marks = std::move(reason.marks);
     return;
   }
   decision.permission = Permission::ask;
@@ -59,17 +60,17 @@ void demand_person(Decision& decision, Reason reason) {
 }
 
 // Only what is about a whole server or caller binds a relayed request: the rules and limits that select no tool.
-Decision decide_relayed(const Policy& policy, const Call& call) {
+Decision decide_relayed(const Policy& policy, const Call& call, const LiveState& live) {
   Call whole = call;
   whole.name = {};
-  Subject subject(policy, whole);
+  Subject subject(policy, whole, live.now);
   Decision decision{.permission = Permission::allow};
   const Restriction restriction = policy.rules ? policy.rules->restriction(subject, decision.observed) : Restriction{};
-  if (restriction.permission == Permission::deny)
-    return {.reason = restriction.reason(), .observed = decision.observed};
+  if (restriction.permission == Permission::deny) return {.reason = restriction.reason(call.marks), .observed = decision.observed};
   if (policy.rate_limits) decision.limits = policy.rate_limits->covering(subject);
+  if (policy.rules) decision.marks = policy.rules->marks_set_by(subject, decision.observed);
   if (restriction.permission == Permission::ask) {
-    demand_person(decision, restriction.reason());
+    demand_person(decision, restriction.reason(call.marks));
     decision.approvers = policy.rules->approvers(subject);
   }
   return decision;
@@ -79,10 +80,18 @@ Decision decide_without_tool(const Policy& policy, const Call& call, const LiveS
   const bool relayed = call.kind == CallKind::relayed;
   if (auto reason = stop_reason(live.stops, call.server, relayed ? "" : call.name, call.actor->principal))
     return {.reason = *std::move(reason)};
-  return relayed ? decide_relayed(policy, call) : Decision{.permission = Permission::allow};
+  return relayed ? decide_relayed(policy, call, live) : Decision{.permission = Permission::allow};
 }
 
 }  // namespace
+
+bool consults_marks(const Policy& policy, std::string_view server, std::string_view tool) {
+  if (!policy.rules || policy.rules->mark_names().empty()) return false;
+  const auto has_after = [&](const auto& selection) {
+    return std::ranges::any_of(*selection.for_tool(server, tool), [](const auto* item) { return !item->selectors.after.empty(); });
+  };
+  return has_after(*policy.rules) || has_after(policy.rules->marking()) || (policy.rate_limits && has_after(*policy.rate_limits));
+}
 
 Decision decide(const Policy& policy, const Call& call, const LiveState& live) {
   if (call.kind != CallKind::tool) return decide_without_tool(policy, call, live);
@@ -102,7 +111,7 @@ Decision decide(const Policy& policy, const Call& call, const LiveState& live) {
   if (auto reason = stop_reason(live.stops, call.server, call.name, call.actor->principal))
     return refused(std::move(*reason));
   const Restriction restriction = policy.rules ? policy.rules->restriction(subject, decision.observed) : Restriction{};
-  if (restriction.permission == Permission::deny) return refused(restriction.reason());
+  if (restriction.permission == Permission::deny) return refused(restriction.reason(call.marks));
   if (policy.rate_limits) decision.limits = policy.rate_limits->covering(subject);
   if (names_data_folder(call.arguments, policy.automatic.data_folder, call.place.cwd)) {
     return refused(because(reason::protected_path, "The arguments name the gateway's own data folder."));
@@ -114,9 +123,11 @@ Decision decide(const Policy& policy, const Call& call, const LiveState& live) {
   if (call.setting.policy == PermissionPolicy::automatic) apply_auto(policy, subject, restriction, decision);
   if (decision.permission == Permission::deny) return decision;
 
+  if (policy.rules) decision.marks = policy.rules->marks_set_by(subject, decision.observed);
+
   // Ask rules and pins turn an allow into an ask.
   if (restriction.permission == Permission::ask) {
-    demand_person(decision, restriction.reason());
+    demand_person(decision, restriction.reason(call.marks));
     decision.approvers = policy.rules->approvers(subject);
   } else if (auto reason = unaccepted_definition(call)) {
     demand_person(decision, std::move(*reason));

@@ -51,6 +51,7 @@ struct Call {
   Place place;
   const SessionMemory* memory = nullptr;
   CallKind kind = CallKind::tool;
+  std::span<const Mark> marks;  // of its conversation
 };
 
 // What the running gateway adds to the policy. Offline commands leave it empty.
@@ -58,6 +59,9 @@ struct LiveState {
   std::span<const Stop> stops;
   std::chrono::sys_time<std::chrono::milliseconds> now;
 };
+
+// Whether a rule or a limit with `after` selects the tool. If not, a call's marks need not be looked up.
+bool consults_marks(const Policy& policy, std::string_view server, std::string_view tool);
 
 // Finds the tool, validates, and applies stops, rules, the permission policy and pins, in that order. It changes
 // nothing. Live calls, `eval` and `replay` all decide here.

@@ -21,16 +21,24 @@ std::string reason_json(const Reason& reason) {
       .string("code", reason.code)
       .optional_string("rule", reason.rule)
       .optional_string("message", reason.message)
+      .optional_raw("marks", reason.marks)
       .take();
 }
 
 std::string observed_json(const Decision& decision) {
   if (decision.observed.empty()) return {};
   json::Array observed;
-  for (const auto& [rule, effect] : decision.observed) {
-    observed.raw(json::Object().string("rule", rule).string("effect", name_of(effect)).take());
+  for (const Observation& one : decision.observed) {
+    observed.raw(json::Object().string("rule", one.rule).string("effect", one.effect_name()).optional_string("mark", one.mark).take());
   }
   return observed.take();
+}
+
+std::string new_marks_json(const Decision& decision) {
+  if (decision.marks.empty()) return {};
+  json::Array marks;
+  for (const NewMark& mark : decision.marks) marks.raw(mark_json({mark.name, mark.rule}));
+  return marks.take();
 }
 
 std::string denial_sentence(std::string_view tool) {

@@ -8,6 +8,8 @@
 
 #include "policy/approvers.hpp"
 #include "policy/toolset.hpp"
+#include "policy/marks.hpp"
+#include "policy/rules/amount.hpp"
 
 namespace mcpgate::policy {
 
@@ -37,6 +39,7 @@ struct Reason {
   std::string code;  // empty when the policy alone decided
   std::string rule;
   std::string message;
+  std::string marks;  // of a rule with `after`: a JSON array of those marks, each with the call that set it
 };
 
 // One thing in a call for which `auto` asks.
@@ -54,9 +57,18 @@ struct AskingPart {
 struct Observation {
   std::string rule;
   Permission effect = Permission::deny;
+  std::string mark;  // set: that is its effect
+
+  [[nodiscard]] std::string_view effect_name() const { return mark.empty() ? name_of(effect) : "mark"; }
 };
 
 struct RateLimit;
+
+// What a call takes of a limit.
+struct LimitUse {
+  const RateLimit* limit = nullptr;
+  std::optional<Amount> amount;  // nothing if it is negative or cannot be read
+};
 
 struct Decision {
   Permission permission = Permission::deny;
@@ -69,13 +81,17 @@ struct Decision {
   Approvers approvers;            // of an ask
   std::vector<AskingPart> parts;  // of an ask from `auto`
   // Those of the policy that cover the call. Deciding counts nothing: see RateCounters.
-  std::vector<const RateLimit*> limits;
+  std::vector<LimitUse> limits;
+  // Whoever lets the call run sets these first.
+  std::vector<NewMark> marks;
 };
 
 // The event's `evaluation` and `gateway.reason` and `gateway.observed`, as JSON; empty where absent.
 std::string_view evaluation_json(const Decision& decision);
 std::string reason_json(const Reason& reason);
 std::string observed_json(const Decision& decision);
+// Likewise `gateway.sets_marks`.
+std::string new_marks_json(const Decision& decision);
 
 // "Permission to use {tool} has been denied."
 std::string denial_sentence(std::string_view tool);

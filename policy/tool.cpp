@@ -3,6 +3,7 @@
 #include "mcp/param_headers.hpp"
 #include "mcp/schema/validator.hpp"
 #include "policy/auto/judge.hpp"
+#include "mcp/json/writer.hpp"
 
 namespace mcpgate::policy {
 
@@ -21,6 +22,14 @@ std::expected<std::shared_ptr<const Tool>, std::string> compile_tool(json::Value
   tool.validator = std::move(*validator);
   tool.profile = profile_tool(tool.definition.root());
   return std::make_shared<const Tool>(std::move(tool));
+}
+
+std::shared_ptr<const Tool> tool_by_name_alone(std::string_view name, json::Value arguments) {
+  json::Object properties;
+  for (const json::Member argument : arguments.members()) properties.raw(argument.key, "{}");
+  const std::string schema = json::Object().string("type", "object").raw("properties", properties.take()).take();
+  const auto definition = json::Document::trusted(json::Object().string("name", name).raw("inputSchema", schema).take());
+  return compile_tool(definition.root()).value_or(nullptr);
 }
 
 }  // namespace mcpgate::policy

@@ -34,7 +34,7 @@ class Amount {
   using Parts = __uint128_t;
   static constexpr int decimals = 12;
   static constexpr Parts unit = 1'000'000'000'000;
-  static constexpr Parts most = unit * unit * unit;
+  static constexpr Parts most = unit * unit * unit;  // sums stop at twice that, far below what `Parts` holds
 
   constexpr explicit Amount(Parts parts) : parts_(parts) {}
   Parts parts_ = 0;

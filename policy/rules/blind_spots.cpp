@@ -33,7 +33,7 @@ bool reads_a_mask(const Condition& condition, Subject& subject) {
 // `unknown` if the answer hangs on a masked value.
 Truth matches_unmasked(const Rule& rule, Subject& subject) {
   const bool allows = rule.effect == Permission::allow;
-  if (rule.selectors.selects_actor(*subject.call().actor) == Truth::no) return Truth::no;
+  if (rule.selectors.selects_caller(subject.call()) == Truth::no) return Truth::no;
   bool hidden = !rule.selectors.effects.empty() && analysis_reads_a_mask(subject);
   if (!hidden && rule.selectors.selects_effects(subject, allows) == Truth::no) return Truth::no;
   for (const Condition& condition : rule.when) {
@@ -48,9 +48,9 @@ Truth matches_unmasked(const Rule& rule, Subject& subject) {
 
 }  // namespace
 
-bool rules_read_a_mask(const Policy& policy, const Call& call) {
+bool rules_read_a_mask(const Policy& policy, const Call& call, Moment now) {
   if (!policy.rules) return false;
-  Subject subject(policy, call);
+  Subject subject(policy, call, now);
   bool hidden = false;
   const RuleSet::Items rules = policy.rules->for_tool(call.server, call.name);
   for (const Rule* rule : *rules) {
@@ -69,9 +69,19 @@ std::optional<Reason> denial_of_any_arguments(const Policy& policy, const Call& 
   for (const Rule* rule : *rules) {
     if (rule->effect != Permission::deny || rule->observe || !rule->when.empty() || !rule->selectors.effects.empty())
       continue;
-    if (rule->selectors.selects_actor(*call.actor) == Truth::yes) return rule->reason();
+    if (rule->selectors.selects_caller(call) == Truth::yes) return rule->reason();
   }
   return {};
+}
+
+std::vector<NewMark> marks_of_any_arguments(const Policy& policy, const Call& call) {
+  if (!policy.rules) return {};
+  std::vector<NewMark> marks;
+  const RuleSet::Items rules = policy.rules->marking().for_tool(call.server, call.name);
+  for (const Rule* rule : *rules) {
+    if (!rule->observe && rule->selectors.selects_caller(call) != Truth::no) marks.push_back({rule->mark, rule->id});
+  }
+  return marks;
 }
 
 }  // namespace mcpgate::policy

@@ -2,13 +2,14 @@
 
 #include "mcp/json/writer.hpp"
 #include "policy/rules/reader.hpp"
+#include "policy/builtin_tools.hpp"
 
 namespace mcpgate::policy {
 namespace {
 
 constexpr std::array<std::string_view, 2> outcomes = {"match", "no_match"};
-constexpr std::array<std::string_view, 10> example_keys = {"server", "tool", "arguments",   "agent",       "principal",
-                                                           "groups", "cwd",  "description", "inputSchema", "time"};
+constexpr std::array<std::string_view, 11> example_keys = {"server", "tool", "arguments",   "agent",       "principal",
+                                                           "groups", "cwd",  "description", "inputSchema", "time", "marks"};
 
 std::string object_text(RuleReader& reader, json::Value value, std::string_view otherwise) {
   if (value && !value.is_object()) reader.fault(value, "expected an object");
@@ -23,6 +24,7 @@ Rule without_unstated_selectors(Rule rule, json::Value example) {
   if (!example["agent"]) selectors.agents = {};
   if (!example["principal"]) selectors.principals = selectors.except_principals = {};
   if (!example["groups"]) selectors.groups = selectors.except_groups = {};
+  if (!example["marks"]) selectors.after = {};
   if (!example["time"]) std::erase_if(rule.when, [](const Condition& condition) { return condition.time.has_value(); });
   return rule;
 }
@@ -33,6 +35,8 @@ std::optional<bool> matches_example(RuleReader& reader, const Rule* rule, json::
   reader.object(example, example_keys);
   Actor actor{reader.text(example["principal"]), std::vector<std::string>{}, reader.text(example["agent"])};
   for (const json::Value group : reader.elements(example["groups"])) actor.groups->push_back(reader.text(group));
+  std::vector<Mark> marks;
+  for (std::string& mark : reader.names(example["marks"])) marks.push_back({std::move(mark)});
   const std::string server = reader.text(example["server"]);
   const std::string name = reader.text(example["tool"]);
   const std::string cwd = reader.text(example["cwd"]);
@@ -46,7 +50,8 @@ std::optional<bool> matches_example(RuleReader& reader, const Rule* rule, json::
   const auto now = parse_moment(reader.text(example["time"]));
   if (example["time"].is_string() && !now)
     reader.fault(example["time"], R"(expected a time such as "2027-01-04T09:30:00+01:00")");
-  const auto tool = compile_tool(definition.root());
+  const Tool* const built_in = server.empty() && !example["inputSchema"] ? builtin_tool(name) : nullptr;
+  const auto tool = compile_tool(built_in != nullptr ? built_in->definition.root() : definition.root());
   if (!tool) reader.fault(example, "not a usable tool: " + tool.error());
   if (rule == nullptr || reader.faults().size() > earlier_faults) return {};
 
@@ -56,7 +61,8 @@ std::optional<bool> matches_example(RuleReader& reader, const Rule* rule, json::
                   .tool = tool->get(),
                   .arguments = arguments.root(),
                   .actor = &actor,
-                  .place = {.cwd = cwd}};
+                  .place = {.cwd = cwd},
+.marks = marks};
   Subject subject(policy, call, now.value_or(Moment()));
   const Rule tried = without_unstated_selectors(*rule, example);
   return tried.selectors.selects_tool(server, call.name) && tried.matches(subject) != Truth::no;

@@ -96,7 +96,7 @@ bool overrides(const Rule& other, const Rule& allow) {
   const Selectors& wide = other.selectors;
   const Selectors& narrow = allow.selectors;
   const bool has_exceptions = !wide.except_servers.empty() || !wide.except_tools.empty() ||
-                              !wide.except_principals.empty() || !wide.except_groups.empty();
+                              !wide.except_principals.empty() || !wide.except_groups.empty() || !wide.after.empty();
   return other.effect != Permission::allow && !other.observe && other.when.empty() && !has_exceptions &&
          (wide.effects.empty() || (!narrow.effects.empty() && narrow.effects.only(wide.effects))) &&
          covers(wide.servers, narrow.servers) && covers(globs_of(wide.tools), globs_of(narrow.tools)) &&
@@ -142,11 +142,11 @@ class Linter {
     }
   }
 
-  void check_argument(const Rule& rule, const Condition& condition) {
-    for (const Condition& choice : condition.any) check_argument(rule, choice);
+  void check_argument(const Condition& condition, bool allows) {
+    for (const Condition& choice : condition.any) check_argument(choice, allows);
     if (!condition.tests_argument() || reached_.empty()) return;
     const std::string pointer = json::quote(condition.arg.text());
-    const bool may_be_dodged = rule.effect != Permission::allow && !condition.exists && !condition.if_missing;
+    const bool may_be_dodged = !allows && !condition.exists && !condition.if_missing;
     Declared nowhere;
     bool possible = false;
     for (const auto& [server, tool] : reached_) {
@@ -168,6 +168,23 @@ class Linter {
     if (possible || !all_listed_) return;
     warn("unknown_argument",
          fmt::format("no tool that it selects has the argument {}{}", pointer, hint(nowhere.step, nowhere.siblings)));
+  }
+
+  void check_sum(const ArgumentPointer& sum) {
+    for (const auto& [server, tool] : reached_) {
+      const Declared found = declared(sum, *tool);
+      if (found.possible) continue;
+      warn("unknown_argument", fmt::format("{} has no argument {} to add up, so each of its calls is refused{}",
+                                           json::quote(tool->name), json::quote(sum.text()), hint(found.step, found.siblings)));
+    }
+  }
+
+  void check_marks(const RuleSet& rules) {
+    for (const std::string& name : selectors_.after) {
+      const auto sets_it = [&](const Rule& rule) { return rule.mark == name && !rule.observe; };
+      if (std::ranges::none_of(rules.marking().all(), sets_it))
+        warn("mark_never_set", "it can never match: the rules that would set the mark " + json::quote(name) + " only observe");
+    }
   }
 
   void check_allow(const Rule& rule, const RuleSet& rules) {
@@ -220,15 +237,23 @@ class Linter {
 
 std::vector<Warning> lint_rules(const Policy& policy, std::span<const KnownServer> servers) {
   std::vector<Warning> warnings;
-  for (const Rule& rule : policy.rules ? std::span(policy.rules->all()) : std::span<const Rule>()) {
-    Linter linter("rule " + json::quote(rule.id), rule.selectors, servers, warnings);
+  if (!policy.rules) return warnings;
+  const auto check = [&](std::string label, const auto& item, bool allows) {
+    Linter linter(std::move(label), item.selectors, servers, warnings);
     linter.check_names();
-    for (const Condition& condition : rule.when) linter.check_argument(rule, condition);
-    if (rule.effect == Permission::allow) linter.check_allow(rule, *policy.rules);
+    linter.check_marks(*policy.rules);
+    for (const Condition& condition : item.when) linter.check_argument(condition, allows);
+    return linter;
+  };
+  for (const auto* rules : {&policy.rules->all(), &policy.rules->marking().all()}) {
+    for (const Rule& rule : *rules) {
+      Linter linter = check("rule " + json::quote(rule.id), rule, rule.effect == Permission::allow);
+      if (rule.effect == Permission::allow) linter.check_allow(rule, *policy.rules);
+    }
   }
-  for (const RateLimit& limit :
-       policy.rate_limits ? std::span(policy.rate_limits->all()) : std::span<const RateLimit>()) {
-    Linter("rate limit " + limit.identity, limit.selectors, servers, warnings).check_names();
+  for (const RateLimit& limit : policy.rate_limits ? std::span(policy.rate_limits->all()) : std::span<const RateLimit>()) {
+    Linter linter = check("rate limit " + limit.identity, limit, false);
+    if (limit.sum) linter.check_sum(*limit.sum);
   }
   return warnings;
 }

@@ -1,29 +1,18 @@
 #include "policy/rules/parse.hpp"
 
-#include <array>
-#include <charconv>
 #include <set>
 
 #include "mcp/json/writer.hpp"
 #include "policy/rules/rate_limits.hpp"
 #include "policy/rules/reader.hpp"
+#include "mcp/spelling.hpp"
 
 namespace mcpgate::policy {
 namespace {
 
 using Words = std::vector<std::string_view>;
-using Ids = std::set<std::string, std::less<>>;
 
-constexpr double shortest_window_seconds = 0.001;
-constexpr double longest_window_seconds = 366.0 * 24 * 60 * 60;
-
-Words with_shared_keys(Words keys) {
-  keys.insert(keys.end(), {"id", "description", "message"});
-  keys.insert(keys.end(), selector_keys().begin(), selector_keys().end());
-  return keys;
-}
-
-std::string read_id(RuleReader& reader, json::Value value, Ids& taken) {
+std::string read_id(RuleReader& reader, json::Value value, RuleIds& taken) {
   std::string id = reader.text(value);
   if (!value.is_string()) return id;
   if (id.empty()) {
@@ -50,59 +39,45 @@ Approvers read_approvers(RuleReader& reader, json::Value rule, Permission effect
   return *std::move(approvers);
 }
 
-Rule read_rule(RuleReader& reader, json::Value object, Ids& taken) {
-  static const Words keys = with_shared_keys({"effect", "mode", "when", "examples", "approvers", "min_approvals"});
+std::string read_mark(RuleReader& reader, json::Value rule, bool sets_mark) {
+  if (sets_mark) reader.require(rule, "mark");
+  if (!sets_mark && rule["mark"]) reader.fault(rule["mark"], R"(only a rule with "effect": "mark" sets one; "after" tests for one)");
+  return reader.name(rule["mark"], 64);
+}
+
+Rule read_rule(RuleReader& reader, json::Value object, RuleIds& taken) {
+  static const Words keys = with_shared_keys({"effect", "mark", "approvers", "min_approvals"});
   const std::size_t earlier_faults = reader.faults().size();
-  Rule rule;
-  if (!reader.object(object, keys)) return rule;
+  if (!reader.object(object, keys)) return {};
   reader.require(object, "id");
   reader.require(object, "effect");
-  rule.id = read_id(reader, object["id"], taken);
-  rule.effect = static_cast<Permission>(reader.one_of(object["effect"], Words{"allow", "ask", "deny"}).value_or(0));
-  rule.observe = reader.one_of(object["mode"], Words{"enforce", "observe"}) == 1;
-  rule.message = reader.text(object["message"]);
-  reader.text(object["description"]);
-  rule.selectors = read_selectors(reader, object);
+  const auto effect = reader.one_of(object["effect"], Words{"allow", "ask", "deny", "mark"});
+  const bool sets_mark = object["effect"].string() == "mark";
+  Rule rule = read_selecting_part(reader, object, taken);
+  if (effect && !sets_mark) rule.effect = static_cast<Permission>(*effect);
+  rule.mark = read_mark(reader, object, sets_mark);
   rule.approvers = read_approvers(reader, object, rule.effect);
-  for (const json::Value entry : reader.elements(object["when"])) rule.when.push_back(read_condition(reader, entry));
+  if (rule.effect == Permission::allow && object["after"])
+    reader.fault(object["after"], "an allow rule cannot wait for a mark, since a mark must never loosen a decision");
   try_examples(reader, reader.faults().size() == earlier_faults ? &rule : nullptr, object["examples"]);
   return rule;
 }
 
-std::chrono::milliseconds read_window(RuleReader& reader, json::Value value) {
-  double seconds = 0;
-  const std::string_view text = value.raw();
-  std::from_chars(text.data(), text.data() + text.size(), seconds);
-  if (seconds >= shortest_window_seconds && seconds <= longest_window_seconds) {
-    return std::chrono::round<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
+void refuse_unknown_marks(RuleReader& reader, std::span<const Rule> marking) {
+  Words names;
+  for (const Rule& rule : marking) names.push_back(rule.mark);
+  for (const json::Value awaited : reader.awaited_marks) {
+    if (std::ranges::count(names, awaited.string()) != 0) continue;
+    reader.fault(awaited, "no rule sets the mark " + json::quote(awaited.string()) +
+                              (names.empty() ? "" : mcp::spelling_hint(awaited.string(), names)));
   }
-  if (value) reader.fault(value, "expected a number of seconds from 0.001 up to a year");
-  return {};
-}
-
-RateLimit read_rate_limit(RuleReader& reader, json::Value object, Ids& taken) {
-  static const Words keys = with_shared_keys({"calls", "seconds", "per"});
-  RateLimit limit;
-  if (!reader.object(object, keys)) return limit;
-  reader.require(object, "calls");
-  reader.require(object, "seconds");
-  limit.id = read_id(reader, object["id"], taken);
-  limit.identity = limit.id.empty() ? json::canonical(object) : json::quote(limit.id);
-  limit.selectors = read_selectors(reader, object);
-  limit.calls = object["calls"].integer().value_or(0);
-  if (object["calls"] && limit.calls < 1) reader.fault(object["calls"], "expected a whole number, 1 or more");
-  limit.window = read_window(reader, object["seconds"]);
-  limit.per_principal = reader.one_of(object["per"], Words{"principal", "all"}) != 1;
-  limit.message = reader.text(object["message"]);
-  reader.text(object["description"]);
-  return limit;
 }
 
 template <typename Item>
 std::vector<Item> read_lists(RuleReader& reader, std::span<const json::Value> lists,
-                             Item (*read)(RuleReader&, json::Value, Ids&)) {
+                             Item (*read)(RuleReader&, json::Value, RuleIds&)) {
   std::vector<Item> items;
-  Ids taken;
+  RuleIds taken;
   for (const json::Value list : lists) {
     for (const json::Value object : reader.elements(list)) items.push_back(read(reader, object, taken));
   }
@@ -111,18 +86,38 @@ std::vector<Item> read_lists(RuleReader& reader, std::span<const json::Value> li
 
 }  // namespace
 
+Words with_shared_keys(Words keys) {
+  keys.insert(keys.end(), {"id", "description", "message", "mode", "when", "examples"});
+  keys.insert(keys.end(), selector_keys().begin(), selector_keys().end());
+  return keys;
+}
+
+Rule read_selecting_part(RuleReader& reader, json::Value object, RuleIds& taken) {
+  Rule rule{.id = read_id(reader, object["id"], taken),
+            .observe = reader.one_of(object["mode"], Words{"enforce", "observe"}) == 1,
+            .selectors = read_selectors(reader, object),
+            .message = reader.text(object["message"])};
+  reader.text(object["description"]);
+  for (const json::Value entry : reader.elements(object["when"])) rule.when.push_back(read_condition(reader, entry));
+  return rule;
+}
+
 ParsedRules parse_rules(std::span<const json::Value> rule_lists, std::span<const json::Value> rate_limit_lists,
                         const RuleContext& context) {
   RuleReader reader(context);
   read_value_lists(reader);
   std::vector<Rule> rules = read_lists(reader, rule_lists, read_rule);
   std::vector<RateLimit> limits = read_lists(reader, rate_limit_lists, read_rate_limit);
+  std::vector<Rule> deciding;
+  std::vector<Rule> marking;
+  for (Rule& rule : rules) (rule.mark.empty() ? deciding : marking).push_back(std::move(rule));
+  refuse_unknown_marks(reader, marking);
   if (!reader.faults().empty()) return {.faults = reader.faults()};
 
   // The same limit in two files is one limit, or it would count each call twice.
   std::ranges::sort(limits, {}, &RateLimit::identity);
   limits.erase(std::ranges::unique(limits, {}, &RateLimit::identity).begin(), limits.end());
-  return {std::make_shared<const RuleSet>(std::move(rules)), std::make_shared<const RateLimits>(std::move(limits))};
+  return {std::make_shared<const RuleSet>(std::move(deciding), std::move(marking)), std::make_shared<const RateLimits>(std::move(limits))};
 }
 
 }  // namespace mcpgate::policy

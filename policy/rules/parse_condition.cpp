@@ -203,19 +203,7 @@ void read_subject(RuleReader& reader, json::Value entry, Condition& condition) {
   if (const auto kind = reader.one_of(entry["target"], std::array<std::string_view, 2>{"path", "url"})) {
     condition.target = *kind == 0 ? Target::Kind::path : Target::Kind::url;
   }
-  const std::string text = reader.text(arg);
-  const auto pointer = ArgumentPointer::parse(text);
-  if (!pointer) {
-    reader.fault(
-        arg, "expected a JSON Pointer" + (text.starts_with('/') ? R"(, in which "~" is written "~0")"
-                                                                : "; did you mean " + json::quote('/' + text) + '?'));
-    return;
-  }
-  condition.arg = *pointer;
-  for (const ArgumentPointer::Token& token : pointer->tokens()) {
-    if (token.text != "*" && token.text.contains('*'))
-      reader.fault(arg, R"("*" must be a whole step, as in "/files/*/path")");
-  }
+  condition.arg = read_pointer(reader, arg);
 }
 
 bool leave_no_number(const Bound& lower, const Bound& upper) {
@@ -262,6 +250,22 @@ Condition read_compound(RuleReader& reader, json::Value entry) {
 }
 
 }  // namespace
+
+ArgumentPointer read_pointer(RuleReader& reader, json::Value value) {
+  const std::string text = reader.text(value);
+  const auto pointer = ArgumentPointer::parse(text);
+  if (!pointer) {
+    reader.fault(
+        value, "expected a JSON Pointer" + (text.starts_with('/') ? R"(, in which "~" is written "~0")"
+                                                                : "; did you mean " + json::quote('/' + text) + '?'));
+    return {};
+  }
+  for (const ArgumentPointer::Token& token : pointer->tokens()) {
+    if (token.text != "*" && token.text.contains('*'))
+      reader.fault(value, R"("*" must be a whole step, as in "/files/*/path")");
+  }
+  return *pointer;
+}
 
 Condition read_condition(RuleReader& reader, json::Value entry) {
   static const std::vector<std::string_view> keys = entry_keys();

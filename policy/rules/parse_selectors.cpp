@@ -54,12 +54,21 @@ Effects read_effects(RuleReader& reader, json::Value list) {
   return all;
 }
 
+std::vector<std::string> read_awaited_marks(RuleReader& reader, json::Value list) {
+  std::vector<std::string> names;
+  for (const json::Value name : reader.strings(list)) {
+    names.emplace_back(name.string());
+    reader.awaited_marks.push_back(name);
+  }
+  return names;
+}
+
 }  // namespace
 
 std::span<const std::string_view> selector_keys() {
   static constexpr auto keys =
       std::to_array<std::string_view>({"effects", "servers", "tools", "agents", "principals", "groups",
-                                       "except_servers", "except_tools", "except_principals", "except_groups"});
+                                       "except_servers", "except_tools", "except_principals", "except_groups", "after"});
   return keys;
 }
 
@@ -77,7 +86,8 @@ Selectors read_selectors(RuleReader& reader, json::Value object) {
           .except_principals = std::move(principals.except),
           .groups = std::move(groups.only),
           .except_groups = std::move(groups.except),
-          .effects = read_effects(reader, object["effects"])};
+          .effects = read_effects(reader, object["effects"]),
+.after = read_awaited_marks(reader, object["after"])};
 }
 
 }  // namespace mcpgate::policy

@@ -11,14 +11,18 @@
 #include "policy/decision.hpp"
 #include "policy/rules/selection.hpp"
 #include "policy/rules/selectors.hpp"
+#include "policy/rules/condition.hpp"
 
 namespace mcpgate::policy {
 
 struct RateLimit {
   std::string id;        // may be empty
   std::string identity;  // what its count is kept under, across reloads
+  bool observe = false;
   Selectors selectors;
-  std::int64_t calls = 0;
+  std::vector<Condition> when;
+  std::optional<ArgumentPointer> sum;  // what is added up; without it, each call is 1
+  Amount most;
   std::chrono::milliseconds window{};
   bool per_principal = true;
   std::string message;
@@ -29,17 +33,18 @@ class RateLimits : public Selection<RateLimit> {
   using Selection::Selection;
 
   // A call whose groups or effects are unknown counts against a limit that selects on them.
-  [[nodiscard]] std::vector<const RateLimit*> covering(Subject& subject) const;
+  [[nodiscard]] std::vector<LimitUse> covering(Subject& subject) const;
 };
 
-// A counter as replicas share it.
+// A counter as the store keeps it.
 struct SavedCounter {
   std::string key;
   std::chrono::sys_time<std::chrono::milliseconds> expires;
   std::string saved;  // for RateCounters::restore()
+  bool is_sum = false;
 };
 
-// The calls counted so far, in sliding windows. The gateway keeps one across reloads. Thread-safe and bounded.
+// The calls and amounts counted so far, in sliding windows. The gateway keeps one across reloads. Thread-safe and bounded.
 class RateCounters {
  public:
   using Time = std::chrono::sys_time<std::chrono::milliseconds>;
@@ -49,10 +54,12 @@ class RateCounters {
   ~RateCounters();
 
   // Why one more call would be refused, if it would.
-  std::optional<Reason> refusal(std::span<const RateLimit* const> limits, std::string_view principal, Time now);
+  std::optional<Reason> refusal(std::span<const LimitUse> limits, std::string_view principal, Time now);
   // The same, and if there is no refusal the call is counted against every limit.
-  std::optional<Reason> take(std::span<const RateLimit* const> limits, std::string_view principal, Time now,
+  std::optional<Reason> take(std::span<const LimitUse> limits, std::string_view principal, Time now,
                              std::vector<SavedCounter>* changed = nullptr);
+  // Notes each limit in observe mode that would refuse the call.
+  void observe(Decision& decision, std::string_view principal, Time now);
   // Counts a decided call, or denies it for a limit. One that is denied already uses up nothing.
   void apply(Decision& decision, std::string_view principal, Time now);
 

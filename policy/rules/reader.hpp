@@ -8,6 +8,7 @@
 
 #include "policy/rules/parse.hpp"
 #include "policy/rules/rule_set.hpp"
+#include <set>
 
 namespace mcpgate::policy {
 
@@ -24,14 +25,24 @@ class RuleReader : public json::Reader {
 
   const RuleContext& context;
   ValueLists lists;  // null for one that is at fault
+  std::vector<json::Value> awaited_marks;  // each name under an `after`
 };
 
 void read_value_lists(RuleReader& reader);
+
+struct RateLimit;
+using RuleIds = std::set<std::string, std::less<>>;
+
+// What rules and limits have in common: their keys, and a deny rule made of those.
+std::vector<std::string_view> with_shared_keys(std::vector<std::string_view> keys);
+Rule read_selecting_part(RuleReader& reader, json::Value object, RuleIds& taken);
+RateLimit read_rate_limit(RuleReader& reader, json::Value object, RuleIds& taken);
 
 // The keys that read_selectors reads.
 std::span<const std::string_view> selector_keys();
 Selectors read_selectors(RuleReader& reader, json::Value object);
 Condition read_condition(RuleReader& reader, json::Value entry);
+ArgumentPointer read_pointer(RuleReader& reader, json::Value value);
 
 // Notes each example on which the rule does not do as its author expects. A null `rule` has faults of its own.
 void try_examples(RuleReader& reader, const Rule* rule, json::Value examples);

@@ -13,7 +13,9 @@ bool Selectors::selects_tool(std::string_view server, std::string_view tool) con
   return (tools.empty() || std::ranges::any_of(tools, is_it)) && std::ranges::none_of(except_tools, is_it);
 }
 
-Truth Selectors::selects_actor(const Actor& actor) const {
+Truth Selectors::selects_caller(const Call& call) const {
+  const Actor& actor = *call.actor;
+  if (std::ranges::any_of(after, [&](const std::string& name) { return find_mark(call.marks, name) == nullptr; })) return Truth::no;
   if (!selects(agents, actor.agent) || !selects(principals, actor.principal) ||
       any_matches(except_principals, actor.principal))
     return Truth::no;

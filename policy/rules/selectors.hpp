@@ -22,11 +22,12 @@ struct Selectors {
   std::vector<TextPattern> groups;
   std::vector<TextPattern> except_groups;
   Effects effects;
+  std::vector<std::string> after;  // marks, all of which the conversation must have
 
   [[nodiscard]] bool selects_server(std::string_view server) const;
   // An empty `tool` stands for a relayed request, which is no tool and has no effects.
   [[nodiscard]] bool selects_tool(std::string_view server, std::string_view tool) const;
-  [[nodiscard]] Truth selects_actor(const Actor& actor) const;
+  [[nodiscard]] Truth selects_caller(const Call& call) const;
   // An allow rule must list every effect of the call; for anything else one is enough.
   [[nodiscard]] Truth selects_effects(Subject& subject, bool allows) const;
 };

@@ -10,6 +10,7 @@
 #include "proxy/sessions/shared_memory.hpp"
 #include "proxy/sessions/snapshot.hpp"
 #include "transport/trace_context.hpp"
+#include "proxy/controls/marks.hpp"
 
 // The one way that every call takes, in path.cpp: find, validate, decide, hold, check again, record, run, close. There
 // are three kinds of call: a server's tool and a relayed read (methods/), and a tool that the host runs (managed/).
@@ -39,6 +40,8 @@ struct Target {
   std::string details;
   bool states_allow = true;
 
+  // Empty for a relayed request, which no selector of tools is about.
+  [[nodiscard]] std::string_view tool_name() const { return kind == policy::CallKind::relayed ? std::string_view() : name; }
   [[nodiscard]] std::string_view server_name() const { return server != nullptr ? std::string_view(server->name) : ""; }
 };
 
@@ -92,6 +95,7 @@ class Call {
   [[nodiscard]] virtual const transport::TraceContext* trace() const { return nullptr; }
   [[nodiscard]] virtual sessions::SharedMemory& memory() const = 0;
   [[nodiscard]] virtual AskScope ask_scope() const = 0;
+  [[nodiscard]] virtual controls::Conversation conversation() const = 0;
   // Differs if the same arguments would mean something else than what a person approved.
   [[nodiscard]] virtual std::string digest() const = 0;
 

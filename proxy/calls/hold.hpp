@@ -32,6 +32,8 @@ class Hold {
   [[nodiscard]] Ending ending(Ending::Kind kind, mcp::Reply reply) const;
   [[nodiscard]] Ending pending() const;
 
+  [[nodiscard]] const store::EventId& ask_id() const { return waiter_->ask_id; }
+
  private:
   void leave(bool reply_delivered);
 

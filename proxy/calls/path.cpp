@@ -72,8 +72,11 @@ class Passage {
 
   // The tool's schema, stops, rules, the permission policy and pins. Large arguments go to a worker.
   Task<> decide() {
-    const auto work = [this](const policy::SessionMemory* memory) {
-      decision_ = judge(call_, *path_.stops.get(), memory);
+    std::vector<policy::Mark> marks;
+    if (policy::consults_marks(call_.snapshot->config.policy, call_.target.server_name(), call_.target.tool_name()))
+      co_await read_marks(marks);
+    const auto work = [&](const policy::SessionMemory* memory) {
+      decision_ = judge(call_, *path_.stops.get(), marks, memory);
       if (!hold_) draft();
     };
     if (call_.target.setting.policy == policy::PermissionPolicy::automatic) {
@@ -83,7 +86,18 @@ class Passage {
     }
   }
 
+  Task<> read_marks(std::vector<policy::Mark>& marks) {
+    const std::shared_ptr<const sessions::Snapshot> snapshot = call_.snapshot;
+    auto found = co_await path_.marks.of(call_.conversation(), snapshot->config);
+    if (found) {
+      marks = *std::move(found);
+    } else {
+      call_.target.refusal = {std::string(server_unavailable), {}, "The gateway cannot read its store. Try again later."};
+    }
+  }
+
   void draft() {
+    path_.rates.observe(decision_, principal());
     // An ask may turn out to be the repeat of an earlier one, which is no new call, so the asks do its counting.
     if (decision_.permission != Permission::ask) {
       if (auto reached = path_.rates.refusal(decision_.limits, principal())) turn_down(*std::move(reached));
@@ -155,6 +169,7 @@ class Passage {
   }
 
   Task<Recorded> spend_approval(upstream::Permit::Terms terms) {
+    if (!decision_.marks.empty() && !co_await set_marks(use_of(hold_->ask_id()))) co_return std::unexpected(unrecorded());
     auto permitted = co_await hold_->spend(terms);
     if (permitted) co_return *std::move(permitted);
     if (permitted.error().cause != asks::AskError::Cause::invalid) co_return std::unexpected(unrecorded());
@@ -165,13 +180,26 @@ class Passage {
     store::Commit commit = events::commit_of(std::move(draft_.event));
     if (call_.target.use_kind != events::UseKind::mcp)
       commit.changes.push_back(asks::HostCalls::insertion(events::Use::of(commit.events.front()), store::now()));
+    if (!decision_.marks.empty()) {
+      store::NewEvent& event = commit.events.front();
+      if (event.nonce.empty()) event.nonce = store::EventId::new_nonce();
+      controls::Marks::add_changes(commit, call_.conversation(), decision_.marks, use_of({.nonce = event.nonce}));
+    }
     const controls::Rates::Count count(path_.rates, decision_.limits, principal(), commit);
     if (!count.refusal()) {
-      if (auto permitted = co_await path_.journal.record_allow(std::move(commit), terms))
+      if (auto permitted = co_await path_.journal.record_allow(std::move(commit), terms)) {
+        if (!decision_.marks.empty()) path_.marks.note(call_.conversation(), decision_.marks, use_of(permitted->use.id));
         co_return *std::move(permitted);
+      }
     }
     co_return std::unexpected(count.refusal() ? co_await deny_for(*count.refusal()) : unrecorded());
   }
+
+  [[nodiscard]] events::Use use_of(store::EventId id) const {
+    return {std::move(id), {.server = std::string(call_.target.server_name()), .tool = call_.target.name}};
+  }
+
+  Task<bool> set_marks(events::Use use) { co_return co_await path_.marks.set(call_.conversation(), decision_.marks, use); }
 
   Task<Recorded> record_denial() {
     Ending ending{.reply = call_.denial(decision_)};
@@ -193,9 +221,18 @@ class Passage {
   Task<Ran> run(events::Permitted& permitted) {
     // The commit may have taken long, and a stop in that time binds this call too.
     const Target& target = call_.target;
-    const std::string_view tool = target.kind == policy::CallKind::relayed ? std::string_view() : target.name;
-    auto stop = policy::stop_reason(*path_.stops.get(), target.server_name(), tool, principal());
-    return stop ? withhold(*std::move(stop)) : call_.run(permitted);
+    auto stop = policy::stop_reason(*path_.stops.get(), target.server_name(), target.tool_name(), principal());
+    if (stop) return withhold(*std::move(stop));
+    return decision_.marks.empty() ? call_.run(permitted) : run_marking(permitted);
+  }
+
+  // While a slow call runs, its marks may expire or be cleared, and its result must not arrive without them.
+  Task<Ran> run_marking(events::Permitted& permitted) {
+    const auto began = transport::Clock::now();
+    Ran ran = co_await call_.run(permitted);
+    if (transport::Clock::now() - began < std::chrono::milliseconds(500) || co_await set_marks(use_of(permitted.use.id))) co_return ran;
+    co_return Ran{mcp::Reply::tool_error("The call ran, but the gateway cannot write its log, so the result is withheld."),
+                  events::Outcome::unknown, server_unavailable};
   }
 
   Task<Ran> withhold(policy::Reason stop) {

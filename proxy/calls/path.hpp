@@ -18,6 +18,7 @@ struct Path {
   const sessions::Snapshots& snapshots;
   const controls::StopsInForce& stops;
   controls::Rates& rates;
+  controls::Marks& marks;
   store::Store& store;
   events::Journal& journal;
   events::Refusals& refusals;

@@ -25,6 +25,12 @@ struct ToolRow {
   std::vector<std::string> rules;
 };
 
+void add_rules(const policy::Selection<policy::Rule>& rules, ToolRow& row) {
+  for (const auto selected = rules.for_tool(row.server, row.name); const policy::Rule* rule : *selected) {
+    if (policy::selects(rule->selectors.agents, row.agent)) row.rules.push_back(rule->id);
+  }
+}
+
 std::vector<ToolRow> tool_rows(const config::Config& config, const std::vector<ListedServer>& servers) {
   std::vector<ToolRow> rows;
   for (const auto& agent : config.agents) {
@@ -34,10 +40,8 @@ std::vector<ToolRow> tool_rows(const config::Config& config, const std::vector<L
       for (const auto& tool : server->known.tools) {
         ToolRow& row = rows.emplace_back(agent->name, entry.server->name, tool->name,
                                          servers::combined_name(entry, tool->name), entry.toolset.setting(tool->name));
-        const auto rules = config.policy.rules->for_tool(row.server, row.name);
-        for (const policy::Rule* rule : *rules) {
-          if (policy::selects(rule->selectors.agents, row.agent)) row.rules.push_back(rule->id);
-        }
+        add_rules(*config.policy.rules, row);
+        add_rules(config.policy.rules->marking(), row);
       }
     }
   }
@@ -161,7 +165,7 @@ void print_text(const Findings& findings, const config::Config& config) {
   std::fflush(stdout);
   for (const std::string& error : findings.errors) fmt::print(stderr, "error: {}\n", printable(error));
   fmt::print("{} is valid. Servers: {}, unreachable: {}, rules: {}, warnings: {}.\n", printable(config.file.string()),
-             config.servers.size(), findings.errors.size(), config.policy.rules->all().size(),
+             config.servers.size(), findings.errors.size(), config.policy.rules->all().size() + config.policy.rules->marking().all().size(),
              findings.warnings.size());
 }
 
@@ -169,12 +173,13 @@ class Check final : public Command {
   Options options() override {
     return {config_.file_option(),
             config_.data_option(),
-            {"--offline", "Start and contact no server, and open no certificate", &offline_},
+            {"--offline", "Start and contact no server, and need no secret or certificate", &offline_},
             {"--strict", "Fail on warnings too", &strict_},
             {"--json", "Print one JSON object", &as_json_}};
   }
 
   Exit run() override {
+    config_.without_secrets = offline_;
     auto config = config::load(config_.source());
     if (config && config->tls.on_listener() && !offline_) {
       const auto loaded = transport::server_context({config->tls.certificate_file, config->tls.key_file});
@@ -185,6 +190,7 @@ class Check final : public Command {
       if (as_json_) fmt::print("{}\n", json_of({.errors = config.error()}, false));
       return Exit::usage;
     }
+    note_unresolved(*config);
     // A server's error quotes what it said, so the log would only repeat that.
     spdlog::set_level(spdlog::level::err);
     const std::vector<ListedServer> servers = list_servers(*config, offline_);

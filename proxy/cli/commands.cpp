@@ -6,7 +6,7 @@ namespace mcpgate::cli {
 using Factory = std::unique_ptr<Command>();
 Factory serve_command;
 Factory check_command, replay_command;
-Factory eval_command;
+Factory eval_command, test_command, marks_list_command, marks_clear_command;
 Factory hook_claude_code_command;
 Factory keys_create_command, keys_list_command, keys_revoke_command, login_command, logout_command;
 Factory reseal_command;
@@ -25,6 +25,7 @@ std::vector<CommandRow> command_table() {
       {"replay", "Show what a draft config would have decided differently", replay_command},
       {"import", "Turn a host's MCP settings into a gateway config", import_command},
       {"eval", "Decide recorded calls offline, one case a line", eval_command},
+      {"test", "Check that a policy decides each case as it expects", test_command},
       {"stdio", "Bridge a host that only launches commands to a running gateway", stdio_command},
 
       {"hook", "Put a host's own tools under the policy"},
@@ -46,6 +47,10 @@ std::vector<CommandRow> command_table() {
       {"stop", "Block a tool, a server, a principal or everything, at once", stop_command},
       {"resume", "Lift a stop, or with --all every stop", resume_command},
       {"reseal", "Encrypt all stored credentials under the current key", reseal_command},
+
+      {"marks", "See what conversations are known to have read"},
+      {"marks list", "Show the marks that rules have set", marks_list_command},
+      {"marks clear", "Clear the marks of a principal or an API session", marks_clear_command},
 
       {"keys", "Manage the keys that callers use"},
       {"keys create", "Make a key, and show it once", keys_create_command},

@@ -6,8 +6,14 @@
 
 namespace mcpgate::cli {
 
-std::optional<config::Config> ConfigOptions::load() const {
-  auto loaded = config::load(source());
+void note_unresolved(const config::Config& config) {
+  if (config.unresolved.empty()) return;
+  fmt::print(stderr, "note: left out, since they are not at hand here: {}\n", printable(fmt::format("{}", fmt::join(config.unresolved, ", "))));
+}
+
+std::optional<config::Config> ConfigOptions::load(const config::Source& source) {
+  auto loaded = config::load(source);
+  if (loaded) note_unresolved(*loaded);
   if (loaded) return *std::move(loaded);
   for (const std::string& error : loaded.error()) fmt::print(stderr, "{}\n", printable(error));
   return {};

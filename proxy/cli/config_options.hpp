@@ -13,6 +13,7 @@ struct ConfigOptions {
   std::string file;
   std::string data;
   std::string listen;
+  bool without_secrets = false;
 
   Option file_option(bool required = true) { return {"-c,--config", "The config file", &file, required}; }
   Option data_option() {
@@ -20,9 +21,13 @@ struct ConfigOptions {
   }
   Option listen_option() { return {"--listen", "HOST:PORT, in place of the file's gateway.listen", &listen}; }
 
-  [[nodiscard]] config::Source source() const { return {.file = file, .listen = listen, .data_folder = data}; }
+  [[nodiscard]] config::Source source() const { return {.file = file, .listen = listen, .data_folder = data, .without_secrets = without_secrets}; }
   // Prints every error to stderr, after which the command should return Exit::usage.
-  [[nodiscard]] std::optional<config::Config> load() const;
+  [[nodiscard]] std::optional<config::Config> load() const { return load(source()); }
+  static std::optional<config::Config> load(const config::Source& source);
 };
+
+// Says on stderr which references were left out.
+void note_unresolved(const config::Config& config);
 
 }  // namespace mcpgate::cli

@@ -4,11 +4,20 @@
 #include <string>
 
 #include "proxy/config/config.hpp"
+#include <optional>
 
 namespace mcpgate::cli {
+
+struct CaseOptions {
+  // For `test`: a tool needs no definition, a server must exist, and limits on the number of calls bind too.
+  bool testing = false;
+  // Set: any server and tool exists, under this policy.
+  std::optional<policy::PermissionPolicy> policy_of_all;
+};
 
 // Decides the calls of one case as a live session of the top-level agent would, and gives the line to print.
 std::expected<std::string, std::string> evaluate_case(const config::Config& config, const policy::Actor& actor,
                                                       std::string line);
+std::expected<std::string, std::string> decide_case(const config::Config& config, policy::Actor actor, json::Value one, const CaseOptions& options);
 
 }  // namespace mcpgate::cli

@@ -14,41 +14,46 @@ class ReplayCommand final : public Command {
   Options options() override {
     return Options{config_.file_option(),
                    {"--since", "An age (default: 7d), a date (UTC) or an RFC 3339 time", &since_},
+                   {"--file", "What `audit export` wrote, in place of a gateway's log; all of it, without --since", &file_},
+                   {"--fail-on-change", "Exit 1 if a call would be decided differently", &fail_on_change_},
                    {"--json", "Print one JSON object", &as_json_}} +
            gateway_.options();
   }
 
   Exit run() override {
     const store::Time now = store::now();
-    const auto since = store::parse_time(time_parameter("--since", since_, false), store::Rounding::up);
+    if (since_.empty() && file_.empty()) since_ = "7d";
+    const auto since = since_.empty() ? std::nullopt : store::parse_time(time_parameter("--since", since_, false), store::Rounding::up);
+    config_.without_secrets = true;
     config_.data = gateway_.data;
     const auto draft = config_.load();
     if (!draft) return Exit::usage;
 
-    const auto source = ReplaySource::open(gateway_, *draft);
-    Replay replay(*draft, [&](const std::string& session_id, std::int64_t seq) {
-      bool found = false;
-      source->each_event({.limit = 1, .types = Replay::text_types(), .facets = {.session_id = session_id}},
-                         [&](json::Value first) {
-                           found = first["gateway"]["seq"].integer() < seq;
-                           return false;
-                         });
-      return found;
-    });
+    const auto source = file_.empty() ? ReplaySource::open(gateway_, *draft) : ReplaySource::open_export(file_);
+    Replay replay(*draft, *source, file_.empty() ? Replay::Tools::pinned : Replay::Tools::by_name);
     source->each_tool([&](std::string_view server, json::Value definition) { replay.add_tool(server, definition); });
+    const auto replay_between = [&](std::optional<store::Time> first, std::optional<store::Time> last) {
+      source->each_event({.limit = events_in_page, .types = replay.event_types(), .since = first, .until = last},
+                         [&](json::Value event) {
+                           replay.add_event(event);
+                           return true;
+                         });
+    };
+    if (const auto lead = replay.lead_time(); since && lead.count() > 0) {
+      replay_between(*since - lead, *since - std::chrono::milliseconds(1));
+      replay.forget_report();
+    }
     // Without an end, a busy gateway would never let the replay finish.
-    source->each_event({.limit = events_in_page, .types = replay.event_types(), .since = since, .until = now},
-                       [&](json::Value event) {
-                         replay.add_event(event);
-                         return true;
-                       });
+    replay_between(since, file_.empty() ? std::optional(now) : std::nullopt);
     fmt::print("{}", as_json_ ? replay.report().json() : replay.report().text());
-    return Exit::done;
+    return fail_on_change_ && replay.report().changed() > 0 ? Exit::failed : Exit::done;
   }
 
   ConfigOptions config_;
   ClientOptions gateway_;
-  std::string since_ = "7d";
+  std::string since_;
+  std::string file_;
+  bool fail_on_change_ = false;
   bool as_json_ = false;
 };
 

@@ -65,28 +65,41 @@ struct Replay::Recorded : ReplayReport::Call {
   std::string_view code;
 };
 
-Replay::Replay(const config::Config& draft, HasEarlierText has_earlier_text)
+Replay::Replay(const config::Config& draft, ReplaySource& source, Tools tools)
     : draft_(draft),
-      has_earlier_text_(std::move(has_earlier_text)),
+      source_(source),
+      tools_by_name_(tools == Tools::by_name),
       uses_auto_(std::ranges::any_of(
-          draft.agents, [](const auto& agent) { return std::ranges::any_of(agent->servers, has_auto); })) {}
+          draft.agents, [](const auto& agent) { return std::ranges::any_of(agent->servers, has_auto); })),
+      marks_(draft, std::bind_front(&ReplaySource::is_api_session, &source)) {}
 
 void Replay::add_tool(std::string_view server, json::Value definition) {
   if (const auto tool = policy::compile_tool(definition)) tools_[std::string(server)].emplace((*tool)->name, *tool);
 }
 
-const policy::Tool* Replay::find_tool(std::string_view server, std::string_view name) const {
-  const auto tools = tools_.find(server);
+const policy::Tool* Replay::find_tool(std::string_view server, std::string_view name, json::Value arguments) {
+  constexpr std::size_t most_tools_by_name = 10'000;
+  auto tools = tools_.find(server);
+  if (tools == tools_.end() && tools_by_name_) tools = tools_.try_emplace(std::string(server)).first;
   if (tools == tools_.end()) return nullptr;
-  const auto tool = tools->second.find(name);
+  auto tool = tools->second.find(name);
+  if (tool == tools->second.end() && tools_by_name_ && tools->second.size() < most_tools_by_name)
+    tool = tools->second.emplace(name, policy::tool_by_name_alone(name, arguments)).first;
   return tool == tools->second.end() ? nullptr : tool->second.get();
 }
 
-std::vector<std::string> Replay::text_types() { return {std::string(result_type), std::string(message_type)}; }
+std::chrono::milliseconds Replay::lead_time() const {
+  auto lead = std::chrono::ceil<std::chrono::milliseconds>(marks_.in_use() ? draft_.mark_lifetime : config::Seconds());
+  for (const policy::RateLimit& limit : draft_.policy.rate_limits->all()) {
+    if (limit.sum) lead = std::max(lead, limit.window);
+  }
+  return lead;
+}
 
 std::vector<std::string> Replay::event_types() const {
-  std::vector<std::string> types = uses_auto_ ? text_types() : std::vector<std::string>();
+  std::vector<std::string> types = uses_auto_ ? text_event_types() : std::vector<std::string>();
   types.emplace_back(call_type);
+  if (marks_.in_use()) std::ranges::move(ReplayMarks::event_types(), std::back_inserter(types));
   return types;
 }
 
@@ -94,10 +107,11 @@ void Replay::add_event(json::Value event) {
   const std::string_view type = event["type"].string();
   // An erased event no longer says which call or session it belongs to.
   if (event["gateway"]["erased"].is_true()) {
-    has_erased_text_ = has_erased_text_ || type != call_type;
+    has_erased_text_ = has_erased_text_ || type == message_type || type == result_type;
     return;
   }
-  if (type == call_type) replay_call(event);
+  if (type == call_type) return replay_call(event);
+  if (type != message_type && type != result_type) return marks_.add_event(event, actor_of(event["gateway"]));
   if (uses_auto_ && type == message_type) sessions_.of(event).add_user_message(event);
   if (uses_auto_ && type == result_type) sessions_.of(event).add_result(event, *draft_.policy.secrets);
 }
@@ -116,7 +130,7 @@ void Replay::replay_call(json::Value event) {
   ReplaySession* session = uses_auto_ ? &sessions_.of(event) : nullptr;
   policy::Call call{.server = recorded.server,
                     .name = recorded.tool,
-                    .tool = find_tool(recorded.server, recorded.tool),
+                    .tool = find_tool(recorded.server, recorded.tool, event["input"]),
                     .arguments = event["input"],
                     .actor = &actor,
                     .memory = session != nullptr ? &session->memory : nullptr};
@@ -125,10 +139,27 @@ void Replay::replay_call(json::Value event) {
   if (std::ranges::find(lasting_refusals, recorded.code) != lasting_refusals.end())
     return report_.add_unchanged(recorded);
 
+  if (marks_.in_use()) call.marks = marks_.of(event);
+  if (judge_call(recorded, call, session) && marks_.in_use()) marks_.add_call(event, call);
+}
+
+bool Replay::report(const Recorded& recorded, const policy::Decision& draft) {
+  report_.add(recorded, draft);
+  return draft.permission != Permission::deny;
+}
+
+bool Replay::cannot_tell(const Recorded& recorded, std::string_view cause) {
+  report_.add_unknown(recorded, cause);
+  return recorded.recorded != Permission::deny;
+}
+
+bool Replay::judge_call(const Recorded& recorded, policy::Call& call, ReplaySession* session) {
+  const json::Value event = recorded.event;
   // A read that a rule held or denied.
-  if (details["method"]) {
+  if (recorded.details["method"]) {
+    call.tool = nullptr;
     call.kind = policy::CallKind::relayed;
-    return report_.add(
+    return report(
         recorded, policy::decide(draft_.policy, call,
                                  {.now = store::parse_time(event["processed_at"].string()).value_or(store::Time())}));
   }
@@ -142,23 +173,23 @@ void Replay::replay_call(json::Value event) {
   std::optional<PermissionPolicy> kept_policy = recorded_policy(event, recorded.code);
   call.setting = {.enabled = recorded.code != reason::tool_disabled,
                   .policy = kept_policy.value_or(PermissionPolicy::always_ask)};
-  const auto agent = std::ranges::find(draft_.agents, actor.agent, &config::Agent::name);
+  const auto agent = std::ranges::find(draft_.agents, call.actor->agent, &config::Agent::name);
   if (agent != draft_.agents.end()) {
     const auto entry =
         std::ranges::find_if((*agent)->servers, [&](const auto& one) { return one.server->name == call.server; });
-    if (entry == (*agent)->servers.end()) return report_.add(recorded, refusal(reason::unknown_tool));
+    if (entry == (*agent)->servers.end()) return report(recorded, refusal(reason::unknown_tool));
     call.setting = entry->toolset.setting(call.name);
   }
-  decide_again(recorded, call, session, kept_policy || agent != draft_.agents.end());
+  return decide_again(recorded, call, session, kept_policy || agent != draft_.agents.end());
 }
 
-void Replay::decide_again(const Recorded& recorded, const policy::Call& call, ReplaySession* session,
+bool Replay::decide_again(const Recorded& recorded, const policy::Call& call, ReplaySession* session,
                           bool policy_is_known) {
-  if (!call.setting.enabled) return report_.add(recorded, refusal(reason::tool_disabled));
+  if (!call.setting.enabled) return report(recorded, refusal(reason::tool_disabled));
   if (call.tool == nullptr || !call.arguments || recorded.details["input_truncated"]) {
     if (auto denial = policy::denial_of_any_arguments(draft_.policy, call))
-      return report_.add(recorded, {.reason = std::move(*denial)});
-    return report_.add_unknown(recorded, call.tool == nullptr ? "tool_definition" : "truncated");
+      return report(recorded, {.reason = std::move(*denial)});
+    return cannot_tell(recorded, call.tool == nullptr ? "tool_definition" : "truncated");
   }
 
   const auto time = store::parse_time(recorded.event["processed_at"].string());
@@ -168,25 +199,27 @@ void Replay::decide_again(const Recorded& recorded, const policy::Call& call, Re
   // The real arguments passed the schema of their day.
   const bool is_invalid = draft.reason.code == reason::invalid_arguments;
   if (policy::holds_mask(call.arguments.raw()) &&
-      (by_auto || is_invalid || policy::rules_read_a_mask(draft_.policy, call))) {
-    return report_.add_unknown(recorded, "masked");
+      (by_auto || is_invalid || policy::rules_read_a_mask(draft_.policy, call, time.value_or(store::Time())))) {
+    return cannot_tell(recorded, "masked");
   }
-  if (is_invalid) return report_.add_unknown(recorded, "tool_definition");
-  if (draft.evaluation && !policy_is_known) return report_.add_unknown(recorded, "agent");
+  if (is_invalid) return cannot_tell(recorded, "tool_definition");
+  if (draft.evaluation && !policy_is_known) return cannot_tell(recorded, "agent");
 
   // What `auto` did on the day shows what the missing text said. Without that, the user may have asked for the call.
   const bool was_auto = recorded.event["evaluation"]["type"].string() == "auto";
   const bool by_rule = !draft.reason.rule.empty() || draft.needs_person || !recorded.recorded_cause.empty();
   const bool hangs_on_text =
       was_auto ? draft.permission != recorded.recorded && !by_rule : draft.permission != Permission::allow;
+  // Without the tool's schema and description, `auto` is not the judge that it was.
+  if (by_auto && tools_by_name_ && draft.permission != recorded.recorded && !by_rule) return cannot_tell(recorded, "tool_definition");
   if (by_auto && hangs_on_text && (session == nullptr || lacks_text(*session)))
-    return report_.add_unknown(recorded, "session_text");
-  report_.add(recorded, draft);
+    return cannot_tell(recorded, "session_text");
+  return report(recorded, draft);
 }
 
 bool Replay::lacks_text(ReplaySession& session) {
   if (session.has_gaps || has_erased_text_) return true;
-  if (!session.began_earlier) session.began_earlier = has_earlier_text_(session.id, session.first_seq);
+  if (!session.began_earlier) session.began_earlier = source_.has_earlier_text(session.id, session.first_seq);
   return *session.began_earlier;
 }
 

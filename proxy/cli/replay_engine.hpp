@@ -9,42 +9,51 @@
 #include "proxy/cli/replay_report.hpp"
 #include "proxy/cli/replay_session.hpp"
 #include "proxy/config/config.hpp"
+#include "proxy/cli/replay_marks.hpp"
+#include "proxy/cli/replay_source.hpp"
 
 namespace mcpgate::cli {
 
 // Decides recorded calls again under a draft config, in bounded memory.
 class Replay {
  public:
-  // Whether the session has a message or a result before that seq.
-  using HasEarlierText = std::function<bool(const std::string& session_id, std::int64_t seq)>;
+  // Whether a tool without a definition is judged by its name, since the source has no definitions at all.
+  enum class Tools : std::uint8_t { pinned, by_name };
 
-  Replay(const config::Config& draft, HasEarlierText has_earlier_text);
+  Replay(const config::Config& draft, ReplaySource& source, Tools tools);
 
   void add_tool(std::string_view server, json::Value definition);
-  // The types of event that give `auto` a session's text.
-  static std::vector<std::string> text_types();
   // The types of event that add_event needs under this draft.
   [[nodiscard]] std::vector<std::string> event_types() const;
   // In the log's order.
   void add_event(json::Value event);
   [[nodiscard]] const ReplayReport& report() const { return report_; }
+  // How long before the first call that counts its marks and sums may have been set.
+  [[nodiscard]] std::chrono::milliseconds lead_time() const;
+  void forget_report() { report_ = {}; }
 
  private:
   struct Recorded;
-  using Tools = std::map<std::string, std::shared_ptr<const policy::Tool>, std::less<>>;
+  using ByName = std::map<std::string, std::shared_ptr<const policy::Tool>, std::less<>>;
 
   void replay_call(json::Value event);
-  void decide_again(const Recorded& recorded, const policy::Call& call, ReplaySession* session, bool policy_is_known);
+  // False if the draft denies it.
+  bool judge_call(const Recorded& recorded, policy::Call& call, ReplaySession* session);
+  bool report(const Recorded& recorded, const policy::Decision& draft);
+  bool cannot_tell(const Recorded& recorded, std::string_view cause);
+  bool decide_again(const Recorded& recorded, const policy::Call& call, ReplaySession* session, bool policy_is_known);
   bool lacks_text(ReplaySession& session);
-  [[nodiscard]] const policy::Tool* find_tool(std::string_view server, std::string_view name) const;
+  const policy::Tool* find_tool(std::string_view server, std::string_view name, json::Value arguments);
 
   const config::Config& draft_;
-  HasEarlierText has_earlier_text_;
+  ReplaySource& source_;
+  bool tools_by_name_;
   bool uses_auto_ = false;
   bool has_erased_text_ = false;
-  std::map<std::string, Tools, std::less<>> tools_;
+  std::map<std::string, ByName, std::less<>> tools_;
   ReplaySessions sessions_;
   policy::RateCounters counters_;
+  ReplayMarks marks_;
   ReplayReport report_;
 };
 

@@ -39,7 +39,7 @@ void ReplayReport::add_unchanged(const Call& call) {
 }
 
 void ReplayReport::add(const Call& call, const policy::Decision& draft) {
-  for (const auto& [rule, effect] : draft.observed) count(observations_, call, rule, name_of(effect));
+  for (const policy::Observation& one : draft.observed) count(observations_, call, one.rule, one.effect_name());
   ++calls_;
   asks_before_ += call.recorded == Permission::ask ? 1 : 0;
   asks_after_ += draft.permission == Permission::ask ? 1 : 0;

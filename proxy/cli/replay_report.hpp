@@ -23,6 +23,7 @@ class ReplayReport {
   void add(const Call& call, const policy::Decision& draft);
   void add_unknown(const Call& call, std::string_view cause);
 
+  [[nodiscard]] std::int64_t changed() const { return changed_; }
   [[nodiscard]] std::string json() const;
   [[nodiscard]] std::string text() const;
 

@@ -4,9 +4,16 @@
 #include "proxy/servers/pins.hpp"
 #include "proxy/store/configured.hpp"
 #include "proxy/store/search.hpp"
+#include <fstream>
+#include <map>
+#include <algorithm>
+#include <fmt/format.h>
+#include "proxy/config/files.hpp"
 
 namespace mcpgate::cli {
 namespace {
+
+constexpr const char* opening_type = "gateway.session_opened";
 
 class ReplayFromGateway final : public ReplaySource {
  public:
@@ -56,7 +63,91 @@ class ReplayFromStore final : public ReplaySource {
   std::unique_ptr<store::Connection> connection_;
 };
 
+class ReplayFromExport final : public ReplaySource {
+ public:
+  explicit ReplayFromExport(std::string path) : path_(std::move(path)) {}
+
+  void each_tool(const ToolVisitor& /*visit*/) override {}
+
+  void each_event(store::Query query, const EventVisitor& visit) override {
+    std::ifstream file(path_, std::ios::binary);
+    if (!file) throw UsageError("cannot read " + path_);
+    std::size_t number = 0;
+    std::size_t events = 0;
+    for (std::string line; std::getline(file, line);) {
+      if (++number == 1 && line.starts_with(config::byte_order_mark)) line.erase(0, config::byte_order_mark.size());
+      if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
+      const bool is_wide = line.substr(0, 4).contains('\0');
+      const auto event = json::Document::parse(std::move(line), {.max_depth = deepest_event});
+      if (!event || !(*event)["type"].is_string()) {
+        throw UsageError(fmt::format("{}:{}: {}", path_, number, is_wide ? "the file is UTF-16; save it as UTF-8" : "expected one event a line, as `mcpgate audit export` writes them"));
+      }
+      ++events;
+      note_session(event->root());
+      if (selects(query, event->root()) && !visit(event->root())) return;
+    }
+    if (events == 0) throw UsageError(path_ + " holds no event");
+  }
+
+  bool has_earlier_text(const std::string& session_id, std::int64_t seq) override {
+    const Seen& seen = sessions_[session_id];
+    return !seen.opened || (seen.first_text != 0 && seen.first_text < seq);
+  }
+  bool is_api_session(const std::string& session_id) override { return sessions_[session_id].through_api; }
+
+ private:
+  static constexpr std::size_t deepest_event = 1024;
+
+  struct Seen {
+    bool opened = false;
+    bool through_api = false;
+    std::int64_t first_text = 0;
+  };
+
+  static bool selects(const store::Query& query, json::Value event) {
+    const store::Time time = store::parse_time(event["processed_at"].string()).value_or(store::Time());
+    return std::ranges::count(query.types, event["type"].string()) != 0 && time >= query.since.value_or(time) &&
+           time <= query.until.value_or(time);
+  }
+
+  void note_session(json::Value event) {
+    const json::Value details = event["gateway"];
+    const std::string_view type = event["type"].string();
+    Seen& seen = sessions_[std::string(details["session_id"].string())];
+    seen.opened = seen.opened || type == opening_type;
+    // Only an API session has tools that its host runs.
+    seen.through_api = seen.through_api || (type == opening_type && details["agent_id"]) || type == "agent.tool_use";
+    if (seen.first_text == 0 && std::ranges::count(text_types_, type) != 0) seen.first_text = details["seq"].integer().value_or(0);
+  }
+
+  std::string path_;
+  const std::vector<std::string> text_types_ = text_event_types();
+  std::map<std::string, Seen> sessions_;
+};
+
 }  // namespace
+
+std::vector<std::string> text_event_types() { return {"agent.mcp_tool_result", "user.message"}; }
+
+bool ReplaySource::has_earlier_text(const std::string& session_id, std::int64_t seq) {
+  bool found = false;
+  each_event({.limit = 1, .types = text_event_types(), .facets = {.session_id = session_id}}, [&](json::Value first) {
+    found = first["gateway"]["seq"].integer() < seq;
+    return false;
+  });
+  return found;
+}
+
+bool ReplaySource::is_api_session(const std::string& session_id) {
+  bool found = false;
+  each_event({.limit = 1, .types = {opening_type}, .facets = {.session_id = session_id}}, [&](json::Value opening) {
+    found = static_cast<bool>(opening["gateway"]["agent_id"]);
+    return false;
+  });
+  return found && !session_id.empty();
+}
+
+std::unique_ptr<ReplaySource> ReplaySource::open_export(const std::string& path) { return std::make_unique<ReplayFromExport>(path); }
 
 std::unique_ptr<ReplaySource> ReplaySource::open(const ClientOptions& options, const config::Config& draft) {
   if (options.url.empty() && !(options.data.empty() && draft.store.empty()))

@@ -18,12 +18,21 @@ class ReplaySource {
 
   // Without a URL, the draft's PostgreSQL store or that of a data folder that is given. Otherwise the running gateway.
   static std::unique_ptr<ReplaySource> open(const ClientOptions& options, const config::Config& draft);
+  // What `audit export` wrote. It has no tools.
+  static std::unique_ptr<ReplaySource> open_export(const std::string& path);
   virtual ~ReplaySource() = default;
 
   virtual void each_tool(const ToolVisitor& visit) = 0;
   // Oldest first, `query.limit` at a time, until `visit` returns false. Of the filters, only the types, `since`,
   // `until` and the session apply. The visitor may use this source.
   virtual void each_event(store::Query query, const EventVisitor& visit) = 0;
+
+  // Whether the session has, or may have had, a message or a result before that seq.
+  virtual bool has_earlier_text(const std::string& session_id, std::int64_t seq);
+  virtual bool is_api_session(const std::string& session_id);
 };
+
+// The types of event that give `auto` a session's text.
+std::vector<std::string> text_event_types();
 
 }  // namespace mcpgate::cli

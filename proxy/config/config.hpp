@@ -159,8 +159,10 @@ struct Config {
   Audit audit;
   Auth auth;
   Approvals approvals;
+  Seconds mark_lifetime = std::chrono::hours(8);  // of a principal's marks
   Limits limits;
   Monitoring monitoring;
+  std::vector<std::string> unresolved;  // references that were left out: see Source::without_secrets
   policy::Policy policy;
   // Every credential that the file holds or refers to, for masking.
   std::vector<std::string> secrets;

@@ -42,13 +42,19 @@ std::optional<std::string> Expander::resolve(const Piece& piece, json::Value pla
     secret_files_.insert(absolute_path(folder_ / text));
     auto content = read_secret(folder_ / text);
     if (content) return *std::move(content);
-    reader_.fault(place, fmt::format("cannot read {}: {}", (folder_ / text).string(), content.error()));
+    miss(piece, place, fmt::format("cannot read {}: {}", (folder_ / text).string(), content.error()));
     return {};
   }
   auto value = environment(text);
   if (piece.has_fallback && value.value_or("").empty()) return std::string(piece.fallback);
-  if (!value) reader_.fault(place, fmt::format("the environment variable {} is not set", text));
+  if (!value) miss(piece, place, fmt::format("the environment variable {} is not set", text));
   return value;
+}
+
+void Expander::miss(const Piece& piece, json::Value place, std::string message) {
+  if (!allows_unresolved_) return reader_.fault(place, std::move(message));
+  unresolved_.emplace(piece.written);
+  left_out_.insert(place.node());
 }
 
 void Expander::note_credentials(std::string_view label, std::string_view text) {
@@ -77,7 +83,7 @@ std::optional<std::string> Expander::text(json::Value value, Secrecy secrecy, st
     expanded += part;
   }
   if (expanded.contains('\0')) reader_.fault(value, "must not hold a NUL character");
-  if (reader_.faults().size() > faults_before) return {};
+  if (reader_.faults().size() > faults_before || is_unresolved(value)) return {};
 
   note_credentials(label, expanded);
   if (secrecy == Secrecy::credential && is_distinctive(expanded)) secrets_.insert(expanded);

@@ -38,11 +38,17 @@ class Expander {
   [[nodiscard]] std::string shown(json::Value value) const;
   [[nodiscard]] std::vector<std::string> secrets() const { return {secrets_.begin(), secrets_.end()}; }
 
+  // From now on, a reference that is not at hand makes its string count as absent, instead of being a fault.
+  void allow_unresolved(bool allowed) { allows_unresolved_ = allowed; }
+  [[nodiscard]] std::vector<std::string> unresolved() const { return {unresolved_.begin(), unresolved_.end()}; }
+  [[nodiscard]] bool is_unresolved(json::Value value) const { return left_out_.contains(value.node()); }
+
   // Those that ${file:PATH} named.
   [[nodiscard]] const std::set<std::string>& secret_files() const { return secret_files_; }
 
  private:
   std::optional<std::string> resolve(const Piece& piece, json::Value place);
+  void miss(const Piece& piece, json::Value place, std::string message);
   void note_credentials(std::string_view label, std::string_view text);
 
   Reader& reader_;
@@ -50,6 +56,9 @@ class Expander {
   std::map<const json::Node*, std::string> masked_;
   std::set<std::string> secrets_;
   std::set<std::string> secret_files_;
+  bool allows_unresolved_ = false;
+  std::set<std::string> unresolved_;
+  std::set<const json::Node*> left_out_;
 };
 
 }  // namespace mcpgate::config

@@ -39,9 +39,11 @@ class Loader {
       : files_{std::move(file)}, expander_(reader_, absolute_path(source.file).parent_path()) {
     config_.file = absolute_path(source.file);
     const std::filesystem::path folder = source.data_folder.empty() ? default_data_folder() : source.data_folder;
-    if (folder.empty())
+    if (folder.empty() && !source.without_secrets)
       errors_.emplace_back("HOME is not set, so there is no data folder; give --data or MCPGATE_DATA");
     config_.data_folder = folder.empty() ? folder : absolute_path(folder);
+    expander_.allow_unresolved(source.without_secrets);
+    more_rule_files_ = source.more_rule_files;
     listen_ = parse_address(source.listen);
     if (!listen_ && !source.listen.empty())
       errors_.emplace_back("--listen: expected HOST:PORT, such as 127.0.0.1:8787");
@@ -50,6 +52,9 @@ class Loader {
   std::expected<Config, Errors> load() && {
     read_file_members(files_.front().document.root());
     config_.secrets = expander_.secrets();
+    config_.unresolved = expander_.unresolved();
+    // What is wrong with a value that was left out says nothing about the file.
+    reader_.withdraw([&](const json::Complaint& fault) { return expander_.is_unresolved(fault.place); });
     config_.policy.secrets = std::make_shared<const policy::SecretScanner>(config_.secrets, nullptr, personal_);
     std::vector<std::string>& policy_files = config_.policy.automatic.config_files;
     for (const SourceFile& file : files_) policy_files.push_back(absolute_path(file.path));
@@ -81,7 +86,9 @@ class Loader {
     read_agents(top, gateway["agents"]);
     read_gateway(reader_, expander_, gateway, listen_, config_);
     personal_ = policy::PersonalData::read(reader_, gateway["mask"]);
-    list_digests_ = read_rules(reader_, expander_, gateway, files_, config_);
+    // Rules cannot do without their files.
+    expander_.allow_unresolved(false);
+    list_digests_ = read_rules(reader_, expander_, gateway, more_rule_files_, files_, config_);
   }
 
   void read_agents(Fields& top, json::Value others) {
@@ -126,13 +133,14 @@ class Loader {
   Config config_;
   std::string list_digests_;
   std::shared_ptr<const policy::PersonalData> personal_;
+  std::vector<std::string> more_rule_files_;
   Errors errors_;
 };
 
 }  // namespace
 
 std::expected<Config, Errors> load(const Source& source) {
-  auto file = SourceFile::read(source.file);
+  auto file = source.text.empty() ? SourceFile::read(source.file) : SourceFile{source.file, json::Document::trusted(source.text)};
   if (!file) return std::unexpected(Errors{file.error()});
   return Loader(source, *std::move(file)).load();
 }

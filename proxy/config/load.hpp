@@ -14,6 +14,10 @@ struct Source {
   std::filesystem::path file;
   std::string listen;
   std::filesystem::path data_folder;
+  // For commands that only decide: a variable or a file that is not at hand is noted in `unresolved`, and is no error.
+  bool without_secrets = false;
+  std::vector<std::string> more_rule_files;
+  std::string text;  // if set, it stands for the content of `file`
 };
 
 // All of a file's errors, each as "FILE:LINE:COLUMN: /json/pointer: cause". Writes nothing.

@@ -23,8 +23,8 @@ class RulesReader {
     context_.lists.push_back(fields["lists"]);
   }
 
-  void add_file(json::Value name) {
-    const std::string path = expander_.path(name);
+  // `name` is absent for one that the command line gave.
+  void add_file(const std::string& path, json::Value name) {
     if (path.empty() || !paths_.insert(path).second) return;
     auto file = SourceFile::read(path);
     if (!file) return reader_.fault(name, file.error());
@@ -79,11 +79,14 @@ class RulesReader {
 
 }  // namespace
 
-std::string read_rules(json::Reader& reader, Expander& expander, json::Fields& gateway, std::vector<SourceFile>& files,
+std::string read_rules(json::Reader& reader, Expander& expander, json::Fields& gateway, const std::vector<std::string>& more_files, std::vector<SourceFile>& files,
                        Config& config) {
   RulesReader rules(reader, expander, files, config);
   rules.add_members(gateway);
-  for (const json::Value name : reader.elements(gateway["rule_files"])) rules.add_file(name);
+  for (const json::Value name : reader.elements(gateway["rule_files"])) rules.add_file(expander.path(name), name);
+  for (const std::string& path : more_files) rules.add_file(absolute_path(path), {});
+  json::Fields marks(reader, gateway["marks"]);
+  if (const auto seconds = reader.number(marks["seconds"], 1, 31'622'400)) config.mark_lifetime = Seconds(*seconds);
   return rules.finish();
 }
 

@@ -1,6 +1,7 @@
 #include "proxy/controls/rates.hpp"
 
 #include "proxy/store/labels.hpp"
+#include <algorithm>
 
 namespace mcpgate::controls {
 namespace {
@@ -27,9 +28,13 @@ std::optional<policy::Reason> Rates::refusal(Limits limits, std::string_view pri
   return limits.empty() ? std::nullopt : counters_.refusal(limits, principal, store::now());
 }
 
+void Rates::observe(policy::Decision& decision, std::string_view principal) {
+  if (!decision.limits.empty()) counters_.observe(decision, principal, store::now());
+}
+
 Rates::Count::Count(Rates& rates, Limits limits, std::string_view principal, store::Commit& commit) {
   if (limits.empty()) return;
-  if (!rates.fleet_.shared()) {
+  if (!rates.fleet_.shared() && std::ranges::none_of(limits, [](const auto& use) { return use.limit->sum.has_value(); })) {
     refusal_ = rates.counters_.take(limits, principal, store::now());
     return;
   }
@@ -38,6 +43,7 @@ Rates::Count::Count(Rates& rates, Limits limits, std::string_view principal, sto
     std::vector<policy::SavedCounter> changed;
     refusal_ = rates.counters_.take(limits, principal, store::now(), &changed);
     for (policy::SavedCounter& counter : changed) {
+      if (!counter.is_sum && !rates.fleet_.shared()) continue;
       changes.push_back({.table = counts_table,
                          .key = std::move(counter.key),
                          .state = std::to_string(counter.expires.time_since_epoch().count()),

@@ -10,17 +10,19 @@
 
 namespace mcpgate::controls {
 
-// The counts of the rate limits, which replicas share through the store. Thread-safe.
+// The counts of the rate limits, which replicas share through the store. Sums are always kept there. Thread-safe.
 class Rates {
  public:
-  using Limits = std::span<const policy::RateLimit* const>;
+  using Limits = std::span<const policy::LimitUse>;
 
   Rates(store::Store& store, fleet::Fleet& fleet);
 
   // Why one more call would be refused, if it would.
   std::optional<policy::Reason> refusal(Limits limits, std::string_view principal);
 
-  // Counts one call with the commit that records it. Among replicas that happens within the commit, while no other
+  void observe(policy::Decision& decision, std::string_view principal);
+
+  // Counts one call with the commit that records it. For a sum or among replicas that happens within the commit, while no other
   // can write, and otherwise at once. The object and what it was given must outlive the commit.
   class Count {
    public:

@@ -108,6 +108,7 @@ store::NewEvent tool_use_event(const JudgedCall& call, const policy::SecretScann
         .optional_string("tracestate", stored_text(secrets, call.tracestate));
   }
   details.optional_raw("observed", observed_json(decision)).optional_raw("approvers", decision.approvers.json());
+  details.optional_raw("sets_marks", new_marks_json(decision));
   event.fields = fields.take();
   event.details = details.take();
   return event;

@@ -46,7 +46,7 @@ Task<> Fleet::load() {
   home_.require_current();
   if (shared()) watch();
   for (const Mirror& mirror : mirrors_) {
-    if (mirror.use != Mirror::Use::always && !shared()) continue;
+    if (mirror.use == Mirror::Use::among_replicas && !shared()) continue;
     const std::string table(mirror.table);
     auto rows = co_await store_.rows(table);
     if (!rows) throw std::runtime_error("cannot read the " + table + ": " + rows.error());

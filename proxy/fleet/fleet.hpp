@@ -23,7 +23,7 @@ struct Mirror {
   enum class Use : std::uint8_t {
     always,
     among_replicas,  // the table means nothing to a fleet of one
-    in_gates,        // likewise, and a commit's gate reads it, so its news is followed on the store's thread
+    in_gates,        // a commit's gate reads it, so its news is followed on the store's thread
   };
 
   std::string_view table;

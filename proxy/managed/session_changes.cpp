@@ -1,6 +1,7 @@
 #include "proxy/managed/agents.hpp"
 #include "proxy/managed/routes.hpp"
 #include "proxy/managed/session_access.hpp"
+#include "proxy/controls/marks.hpp"
 
 namespace mcpgate::managed {
 namespace {
@@ -121,6 +122,7 @@ Task<Answer> delete_session(Context& context, SessionParts& parts) {
   store::Commit commit = ending_commit(context, *record, "session.deleted");
   commit.changes.push_back(record->next_revision());
   commit.changes.back().action = store::Change::Action::erase;
+  controls::Marks::add_removal(commit, record->id, context.snapshot->config);
   if (auto fault = co_await commit_changes(context, std::move(commit.events.front()), std::move(commit.changes)))
     co_return *fault;
   sessions::ApiSessions::forget(**session);

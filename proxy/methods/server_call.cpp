@@ -46,6 +46,11 @@ calls::AskScope ServerCall::ask_scope() const {
           .waits_for_siblings = api && !api->record()->async_tools};
 }
 
+controls::Conversation ServerCall::conversation() const {
+  const bool announced = request_.announced_in != nullptr;
+  return {identity.actor.principal, announced || request_.session().api ? author().session_id : "", announced};
+}
+
 transport::Clock::time_point ServerCall::begin_waiting() {
   keeps_server_ = request_.link->upstream().keep();
   request_.begin_stream();

@@ -16,6 +16,7 @@ class ServerCall : public calls::Call {
   [[nodiscard]] const transport::TraceContext* trace() const final { return &request_.trace; }
   [[nodiscard]] sessions::SharedMemory& memory() const final;
   [[nodiscard]] calls::AskScope ask_scope() const final;
+  [[nodiscard]] controls::Conversation conversation() const final;
 
   transport::Clock::time_point begin_waiting() final;
   void report_wait(std::string_view words) final { request_.report_wait(words); }

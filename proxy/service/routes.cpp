@@ -13,6 +13,7 @@
 #include "proxy/managed/routes.hpp"
 #include "proxy/managed/vault_routes.hpp"
 #include "proxy/service/runtime.hpp"
+#include "proxy/api/mark_routes.hpp"
 
 namespace mcpgate::service {
 
@@ -20,7 +21,7 @@ namespace {
 
 // The parts that a handler may name among its parameters.
 auto parts_for_routes(Runtime& all) {
-  return std::tie(all.fleet, all.trail, all.keyring, all.stops, all.asks, all.credentials, all.servers,
+  return std::tie(all.fleet, all.trail, all.keyring, all.stops, all.marks, all.asks, all.credentials, all.servers,
                   all.api_sessions, all.announcements, all.sessions, all.credential_watch, all.path, all.session_parts);
 }
 
@@ -163,6 +164,9 @@ std::span<const Route> routes() {
       {"GET", "/v1/gateway/keys", {auditor}, with_parts<api::list_keys>},
       {"POST", "/v1/gateway/keys", {admin}, with_parts<api::create_key>},
       {"DELETE", "/v1/gateway/keys/{}", {admin}, with_parts<api::revoke_key>},
+
+      {"GET", "/v1/gateway/marks", {approver, auditor, person}, with_parts<api::list_marks>},
+      {"POST", "/v1/gateway/marks/clear", {approver, person}, with_parts<api::clear_marks>},
 
       {"GET", "/v1/gateway/stops", {auditor}, with_parts<api::list_stops>},
       {"POST", "/v1/gateway/stops", {admin}, with_parts<api::add_stop>},

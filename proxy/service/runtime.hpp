@@ -59,6 +59,7 @@ struct Runtime {
   controls::StopsInForce stops_in_force;
   transport::LoopBound<controls::Stops> stops{home, store, fleet, stops_in_force};
   controls::Rates rates{store, fleet};
+  controls::Marks marks{store};
 
   asks::AskKeys ask_keys{master_key};
   transport::LoopBound<asks::Asks> asks{
@@ -84,6 +85,7 @@ struct Runtime {
   calls::Path path{snapshots,
                    stops_in_force,
                    rates,
+                   marks,
                    store,
                    journal,
                    refusals,

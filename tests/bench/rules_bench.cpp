@@ -65,7 +65,8 @@ void replay_call(benchmark::State& state) {
   const config::Agent agent{.name = "Ops", .servers = {{.name = "github", .server = server}}};
   const config::Config draft{
       .servers = {server}, .agents = {std::make_shared<config::Agent>(agent)}, .policy = trial.policy};
-  cli::Replay replay(draft, {});
+  const auto source = cli::ReplaySource::open_export({});
+  cli::Replay replay(draft, *source, cli::Replay::Tools::pinned);
   replay.add_tool("github", trial.tool->definition.root());
   const std::string event =
       R"({"type":"agent.mcp_tool_use","id":"sevt_1","mcp_server_name":"github","name":"push_files","input":)" +
@@ -76,6 +77,39 @@ void replay_call(benchmark::State& state) {
   state.SetItemsProcessed(state.iterations());
 }
 
+// Compare these two with decide_with_rules/0.
+void decide_with_list(benchmark::State& state) {
+  constexpr int entry_count = 100'000;
+  json::Array names;
+  for (int index = 0; index < entry_count; ++index) names.string("branch-" + std::to_string(index));
+  const json::Document lists = test::hand_written(json::Object().raw("branches", names.take()).take());
+  test::Trial trial = trial_with(0);
+  trial.load(test::hand_written(R"([{"id":"a","effect":"deny","when":[{"arg":"/branch","in_list":"branches"}]}])").root(), {},
+             {.lists = {lists.root()}});
+  // Many different values, so that the list is not all in the cache.
+  std::vector<json::Document> inputs;
+  const json::Document usual = test::hand_written(std::string(arguments));
+  for (int index = 0; index < 2 * entry_count; index += 97)
+    inputs.push_back(json::Document::trusted(json::splice(usual.root(), {{"branch", json::quote("branch-" + std::to_string(index))}})));
+  for (std::size_t turn = 0; state.KeepRunning(); ++turn)
+    benchmark::DoNotOptimize(policy::decide(trial.policy, trial.call(inputs[turn % inputs.size()].root())));
+}
+
+void decide_with_marks(benchmark::State& state) {
+  test::Trial trial = trial_with(0);
+  trial.load(test::hand_written(R"([{"id":"a","effect":"mark","mark":"private"}, {"id":"b","effect":"mark","mark":"untrusted","tools":["x"]},
+                                    {"id":"c","effect":"deny","after":["private","untrusted"]}])").root(), {});
+  trial.marks = {{.name = "private"}};
+  const json::Document input = test::hand_written(std::string(arguments));
+  const policy::Call call = trial.call(input.root());
+  while (state.KeepRunning()) {
+    benchmark::DoNotOptimize(policy::consults_marks(trial.policy, call.server, call.name));
+    benchmark::DoNotOptimize(policy::decide(trial.policy, call));
+  }
+}
+
+BENCHMARK(decide_with_list);
+BENCHMARK(decide_with_marks);
 BENCHMARK(replay_call);
 BENCHMARK(validate_only);
 BENCHMARK(decide_with_rules)->Arg(0)->Arg(1000);

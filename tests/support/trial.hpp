@@ -37,6 +37,7 @@ struct Trial {
   policy::ToolSetting setting{.policy = policy::PermissionPolicy::always_allow};
   policy::PinStatus pin = policy::PinStatus::accepted;
   policy::Place place;
+  std::vector<policy::Mark> marks;
   policy::LiveState live;
   policy::RateCounters* counters = nullptr;  // null: calls are not counted
 
@@ -54,7 +55,7 @@ struct Trial {
   }
 
   [[nodiscard]] policy::Call call(json::Value arguments) const {
-    return {server, tool->name, tool.get(), arguments, &actor, setting, pin, place};
+    return {server, tool->name, tool.get(), arguments, &actor, setting, pin, place, nullptr, policy::CallKind::tool, marks};
   }
 
   [[nodiscard]] policy::Decision decide(const std::string& arguments = "{}") const {

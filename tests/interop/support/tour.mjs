@@ -148,6 +148,8 @@ async function visitOperations({ gateway, mock, watch }, session, caller) {
   const api = requests(gateway);
   await api('POST', `${own}/stops`, { server: 'mock', tool: 'read', principal: 'agent', message: 'Frozen.' });
   await gateway.list('stops');
+  await gateway.list('marks');
+  await api('POST', `${own}/marks/clear`, { principal: 'agent' });
   await api('POST', `${own}/stops/resume`, { all: true });
   await api('GET', `${own}/policies/${(await gateway.events('gateway.config_loaded'))[0].gateway.policy_digest}`);
   await api('POST', `${own}/events/${(await gateway.events('user.message'))[0].id}/erase`, { note: 'Asked for.' });

@@ -95,6 +95,10 @@ TEST(ParseRules, RefusesSelectorsAndQuorumsThatWouldDoNothing) {
            {R"("effect":"deny","except_tools":["*"])", "ever match"},
            {R"("effect":"deny","servers":["a"],"except_servers":["a"])", "ever match"},
            {R"("effect":"deny","servers":["${SERVER}"])", "nothing is expanded"},
+           {R"("effect":"deny","after":["private"])", R"(no rule sets the mark "private")"},
+           {R"("effect":"mark")", R"("mark" is required)"},
+           {R"("effect":"deny","mark":"a")", "only a rule with"},
+           {R"("effect":"mark","mark":"a"},{"id":"b","effect":"allow","after":["a"])", "never loosen"},
            {R"("effect":"deny","min_approvals":2)", "only an ask rule"},
            {R"("effect":"ask","min_approvals":0)", "from 1 to"},
            {R"("effect":"ask","approvers":"self","min_approvals":2)", "nobody could reach"}}) {
@@ -115,6 +119,21 @@ TEST(ParseRules, RefusesWrongRateLimits) {
       faults_in("{}", R"([{"calls":0,"seconds":"60","per":"al"},{"calls":1.5}])"),
       ElementsAre("{}: expected an array, found an object", HasSubstr("whole number"), HasSubstr("number of seconds"),
                   HasSubstr(R"("all"?)"), HasSubstr(R"("seconds" is required)"), HasSubstr("whole number")));
+}
+
+TEST(ParseRules, RefusesWrongSums) {
+  for (const auto& [members, message] : std::initializer_list<std::pair<const char*, const char*>>{
+           {R"("sum":"/a")", R"("max" is required)"}, {R"("sum":"a","max":1)", R"(did you mean "/a"?)"},
+           {R"("sum":"/a","max":-1)", "over 0"}, {R"("sum":"/a","max":1e25)", "up to 1e24"},
+           {R"("sum":"/a","max":1,"calls":1)", "two limits"}, {R"("calls":1,"mode":"observe")", R"(needs an "id")"},
+           {R"("sum":"/a","max":1,"tools":["pay"],"examples":{"match":[{"tool":"get"}]})", "must match"}}) {
+    EXPECT_THAT(faults_in("[]", R"([{"seconds":1,)" + std::string(members) + "}]"), ElementsAre(HasSubstr(message))) << members;
+  }
+}
+
+TEST(ParseRules, AnExampleMayGiveItsMarks) {
+  EXPECT_THAT(faults_in(R"([{"id":"m","effect":"mark","mark":"a","tools":["get"],"examples":{"no_match":[{"tool":"put"}]}},
+      {"id":"r","effect":"deny","after":["a"],"examples":{"match":[{}, {"marks":["a"]}],"no_match":[{"marks":[]}]}}])"), IsEmpty());
 }
 
 TEST(ParseRules, FilesCombineAndShareOneSetOfIds) {

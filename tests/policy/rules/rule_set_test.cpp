@@ -83,6 +83,25 @@ TEST(Rules, EachRulesQuorumIsKept) {
   EXPECT_EQ(Approvers::stored(test::hand_written(approvers.json()).root()), approvers);
 }
 
+TEST(Rules, AfterNeedsAllOfItsMarksAndNamesTheCallsThatSetThem) {
+  Trial trial(R"([{"id":"a","effect":"mark","mark":"private","when":[{"arg":"/n","gt":5}]},
+                  {"id":"b","effect":"mark","mark":"untrusted","mode":"observe"},
+                  {"id":"c","effect":"ask","servers":["github"],"after":["private","untrusted"],"message":"Look closely."}])");
+  EXPECT_EQ(new_marks_json(trial.decide(R"({"n":1})")), "");
+  EXPECT_EQ(observed_json(trial.decide()), R"([{"rule":"b","effect":"mark","mark":"untrusted"}])");
+  const Decision in_doubt = trial.decide(R"({"n":"9"})");
+  EXPECT_EQ(in_doubt.permission, Permission::allow);
+  set_marks(trial.marks, in_doubt.marks, {.event_id = "sevt_1", .server = "wiki", .tool = "get_page"});
+  EXPECT_EQ(trial.outcome(), "allow");
+  trial.marks.push_back({.name = "untrusted", .tool = "web_fetch"});
+  const Decision asked = trial.decide();
+  EXPECT_TRUE(asked.needs_person);
+  EXPECT_EQ(asked.reason.message, R"(Look closely. The mark "private" was set by get_page on wiki (sevt_1). The mark "untrusted" was set by web_fetch.)");
+  EXPECT_EQ(asked.reason.marks, R"([{"mark":"private","rule":"a","event_id":"sevt_1","server":"wiki","tool":"get_page"},{"mark":"untrusted","tool":"web_fetch"}])");
+  EXPECT_TRUE(consults_marks(trial.policy, "github", "a"));
+  EXPECT_FALSE(consults_marks(trial.policy, "wiki", "a"));
+}
+
 TEST(Rules, EveryWhenEntryMustHold) {
   const Trial trial = denying(R"("when":[{"arg":"/a","equals":1},{"arg":"/b","equals":2}])");
   EXPECT_EQ(trial.outcome(R"({"a":1,"b":2})"), "deny r");
@@ -187,7 +206,14 @@ class RandomRules {
     text += pick({"", "", "", R"(,"mode":"observe")"});
     text += pick({"", "", R"(,"tools":["ba*"])", R"(,"tools":["x"])", R"(,"groups":["eng"])",
                   R"(,"except_groups":["eng"])", R"(,"effects":["delete"])", R"(,"effects":["read","write"])"});
+    if (effect == "mark") text += pick({R"(,"mark":"a")", R"(,"mark":"b")"});
+    if (effect != "allow") text += pick({"", "", R"(,"after":["a"])", R"(,"after":["a","b"])"});
+    text += pick({"", "", R"(,"except_principals":["ci"])", R"(,"except_servers":["x"])"});
     text += R"(,"when":[{)";
+    if (random_() % 4 == 0) {
+      return text + pick({R"("any":[{"arg":"/n","gt":5},{"target":"path","glob":"**/a"}])", R"("time":{"days":["thu"]})"}) +
+             pick({"", R"(,"not":true)"}) + "}]}";
+    }
     text += pick({R"("arg":"/n","gt":5)", R"("arg":"/n/*","in":[1,9])", R"("arg":"/command","glob":"*r*")",
                   R"("arg":"/n","exists":true)", R"("target":"path","path_under":["/srv"])"});
     return text + pick({"", "", R"(,"if_missing":true)", R"(,"not":true,"if_missing":false)"}) + "}]}";
@@ -199,6 +225,7 @@ class RandomRules {
     choices.random_.seed(seed);
     trial.setting.policy = static_cast<PermissionPolicy>(seed % 3);
     trial.actor.groups = seed % 4 == 0 ? std::nullopt : std::optional(std::vector{choices.pick({"eng", "sre"})});
+    trial.live.now = Moment(std::chrono::days(seed % 3));
     const std::string command = choices.pick({"ls /srv", "rm /srv/a", "touch b", "frobnicate", "echo 'a", "rm -rf /"});
     return trial.decide(R"({"command":")" + command + '"' +
                         choices.pick({"", R"(,"n":9)", R"(,"n":"9")", R"(,"N":[1,2])"}) + "}");
@@ -212,21 +239,23 @@ class RandomRules {
 
 Trial trial_of(const std::vector<std::string>& rules) {
   json::Array list;
+  list.raw(R"({"id":"a","effect":"mark","mark":"a","tools":["x"]})").raw(R"({"id":"b","effect":"mark","mark":"b","tools":["x"]})");
   for (const std::string& rule : rules) list.raw(rule);
   return with_shell(Trial(list.take()));
 }
 
-TEST(Rules, AddingADenyOrAskRuleNeverLoosensAndOrderNeverMatters) {
+TEST(Rules, AddingADenyAskOrMarkRuleOrAMarkNeverLoosensAndOrderNeverMatters) {
   RandomRules random;
   std::array<int, 3> seen{};
-  for (unsigned round = 0; round < 150; ++round) {
+  for (unsigned round = 0; round < 300; ++round) {
     std::vector<std::string> rules;
-    while (rules.size() < round % 7) rules.push_back(random.rule(random.pick({"allow", "allow", "ask", "deny"})));
+    while (rules.size() < round % 7) rules.push_back(random.rule(random.pick({"allow", "allow", "ask", "deny", "mark"})));
     Trial original = trial_of(rules);
     std::ranges::shuffle(rules, random.engine());
     Trial shuffled = trial_of(rules);
-    rules.push_back(random.rule(random.pick({"ask", "deny"})));
+    rules.push_back(random.rule(random.pick({"ask", "deny", "mark"})));
     Trial stricter = trial_of(rules);
+    if (round % 5 == 0) stricter.marks.push_back({"a"});
     for (unsigned seed = round * 12; seed < (round + 1) * 12; ++seed) {
       const Decision before = RandomRules::decision(original, seed);
       const Decision reordered = RandomRules::decision(shuffled, seed);
@@ -236,6 +265,10 @@ TEST(Rules, AddingADenyOrAskRuleNeverLoosensAndOrderNeverMatters) {
       const Decision after = RandomRules::decision(stricter, seed);
       ASSERT_GE(after.permission, before.permission) << seed;
       ASSERT_TRUE(!before.needs_person || after.needs_person || after.permission == Permission::deny) << seed;
+      // Each call leaves its marks for the next.
+      for (const auto& [trial, decision] : {std::pair(&original, &before), {&shuffled, &reordered}, {&stricter, &after}}) {
+        if (after.permission != Permission::deny) set_marks(trial->marks, decision->marks, {});
+      }
       ++seen.at(static_cast<std::size_t>(before.permission));
     }
   }

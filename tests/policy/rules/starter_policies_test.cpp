@@ -20,13 +20,15 @@ TEST(StarterPolicyFiles, LoadTogetherWithTheirExamples) {
   std::vector<json::Document> files;
   std::vector<json::Value> rules;
   std::vector<json::Value> limits;
+  RuleContext context;
   for (const auto& entry : std::filesystem::directory_iterator("deploy/policies")) {
     files.push_back(file_document(entry.path()));
     rules.push_back(files.back()["rules"]);
     limits.push_back(files.back()["rate_limits"]);
+    context.lists.push_back(files.back()["lists"]);
   }
-  EXPECT_EQ(files.size(), 5);
-  for (const auto& [place, message] : parse_rules(rules, limits).faults)
+  EXPECT_EQ(files.size(), 6);
+  for (const auto& [place, message] : parse_rules(rules, limits, context).faults)
     ADD_FAILURE() << message << ": " << place.raw();
 }
 
