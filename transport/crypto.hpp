@@ -7,7 +7,6 @@
 #include <string>
 #include <string_view>
 
-#include "mcp/base64.hpp"
 
 // Thin, thread-safe calls into OpenSSL. Binary values travel as strings.
 namespace mcpgate::transport {
@@ -33,7 +32,5 @@ std::optional<std::string> unseal(const Digest& key, std::string_view sealed, st
 
 std::string to_hex(std::string_view bytes);
 std::optional<std::string> from_hex(std::string_view text);
-using mcp::from_base64;
-using mcp::to_base64;
 
 }  // namespace mcpgate::transport

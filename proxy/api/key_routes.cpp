@@ -33,10 +33,10 @@ std::expected<auth::Keyring::NewKey, Answer> read_new_key(const Context& context
   constexpr std::size_t hundred_years = std::size_t{100} * 366 * 86400;
   const json::Value body = context.body.root();
   if (body.raw().size() > largest_key_terms) return std::unexpected(Answer::error(413, "The body is over 64 KiB."));
-  config::Reader reader;
+  json::Reader reader;
   auth::Keyring::NewKey key;
   {
-    config::Fields fields(reader, body);
+    json::Fields fields(reader, body);
     key.terms = config::read_key_terms(reader, fields, context.snapshot->config);
     if (const auto seconds = reader.count(fields["expires_in"], 1, hundred_years))
       key.expires_at = store::now() + std::chrono::seconds(*seconds);
@@ -44,8 +44,8 @@ std::expected<auth::Keyring::NewKey, Answer> read_new_key(const Context& context
       reader.fault(body["name"], R"(names that begin with "hook-" are for `mcpgate login`)");
   }
   if (reader.faults().empty()) return key;
-  const config::Fault& fault = reader.faults().front();
-  const std::string place = config::pointer_to(body, fault.place);
+  const json::Complaint& fault = reader.faults().front();
+  const std::string place = json::pointer_to(body, fault.place);
   return std::unexpected(Answer::error(
       400, context.snapshot->secrets->mask((place.empty() ? "" : place.substr(1) + ": ") + fault.message)));
 }

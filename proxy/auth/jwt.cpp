@@ -7,6 +7,7 @@
 #include "mcp/json/writer.hpp"
 #include "transport/crypto.hpp"
 #include "transport/url.hpp"
+#include "mcp/base64.hpp"
 
 namespace mcpgate::auth {
 namespace {
@@ -22,13 +23,7 @@ struct Curve {
 constexpr auto curves = std::to_array<Curve>({{"P-256", "ES256", 32}, {"P-384", "ES384", 48}, {"P-521", "ES512", 66}});
 
 // Empty if it is malformed.
-std::string decode_base64url(std::string_view text) {
-  std::string standard(text);
-  std::ranges::replace(standard, '-', '+');
-  std::ranges::replace(standard, '_', '/');
-  standard.append((4 - standard.size() % 4) % 4, '=');
-  return transport::from_base64(standard).value_or("");
-}
+std::string decode_base64url(std::string_view text) { return mcp::from_base64url(text).value_or(""); }
 
 std::optional<json::Document> decode_object(std::string_view part) {
   auto parsed = json::Document::parse(decode_base64url(part), {.max_depth = 32});

@@ -11,6 +11,7 @@
 #include "policy/rules/blind_spots.hpp"
 #include "proxy/cli/asks.hpp"
 #include "proxy/cli/listing.hpp"
+#include "mcp/characters.hpp"
 
 namespace mcpgate::cli {
 namespace {
@@ -68,7 +69,7 @@ std::optional<Typed> read_answer() {
   const std::string_view line = trimmed({buffer.data(), static_cast<std::size_t>(size)});
   Typed typed{.word = std::string(line.substr(0, line.find_first_of(blanks)))};
   typed.rest = trimmed(line.substr(typed.word.size()));
-  for (char& letter : typed.word) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  typed.word = mcp::lower(typed.word);
   return typed;
 }
 

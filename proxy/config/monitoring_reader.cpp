@@ -8,6 +8,7 @@
 #include "proxy/config/server_reader.hpp"
 #include "proxy/config/webhook_names.hpp"
 #include "transport/crypto.hpp"
+#include "mcp/base64.hpp"
 
 namespace mcpgate::config {
 namespace {
@@ -88,7 +89,7 @@ std::string read_signing_key(Reader& reader, Expander& expander, json::Value val
   constexpr std::string_view prefix = "whsec_";
   const auto secret = expander.text(value, Expander::Secrecy::credential);
   if (!secret) return {};
-  const auto key = secret->starts_with(prefix) ? transport::from_base64(secret->substr(prefix.size())) : std::nullopt;
+  const auto key = secret->starts_with(prefix) ? mcp::from_base64(secret->substr(prefix.size())) : std::nullopt;
   if (!key || key->size() < 16) reader.fault(value, "expected whsec_ and then at least 16 bytes in base64");
   return key.value_or("");
 }

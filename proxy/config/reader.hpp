@@ -7,6 +7,5 @@ namespace mcpgate::config {
 using json::Fields;
 using json::pointer_to;
 using json::Reader;
-using Fault = json::Complaint;
 
 }  // namespace mcpgate::config

@@ -9,6 +9,7 @@
 #include "proxy/export/notifiers.hpp"
 #include "proxy/export/poster.hpp"
 #include "transport/crypto.hpp"
+#include "mcp/base64.hpp"
 
 namespace mcpgate::exports {
 namespace {
@@ -123,7 +124,7 @@ class WebhookNotifier final : public Destination {
     std::string signatures;
     for (const std::string& key : settings_.signing_keys) {
       signatures.append(signatures.empty() ? "v1," : " v1,")
-          .append(transport::to_base64(transport::hmac_sha256(key, content).view()));
+          .append(mcp::to_base64(transport::hmac_sha256(key, content).view()));
     }
     return {{"Content-Type", "application/json"},
             {"webhook-id", webhook.id},

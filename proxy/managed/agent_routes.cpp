@@ -72,7 +72,7 @@ Task<Answer> update_agent(Context& context) {
   const auto given = [&](std::string_view key) {
     return context.body[key].is_null() ? json::Value() : context.body[key];
   };
-  config::Reader reader;
+  json::Reader reader;
   const auto lock = reader.count(given("version"), 1, INT32_MAX);
   const std::string metadata =
       patched_metadata(context, reader, agent->pinned.definition["metadata"], given("metadata"));

@@ -21,7 +21,7 @@ void take_version(StoredAgent& agent, const json::Document& value) {
 }
 
 // A config file may hold these and have them kept unused. A caller of the API expects them to take effect.
-void check_enforceable(config::Reader& reader, json::Value definition) {
+void check_enforceable(json::Reader& reader, json::Value definition) {
   refuse_unsupported(reader, definition["multiagent"], "the gateway has no threads");
   for (const json::Value tool : definition["tools"].elements()) {
     if (tool["type"].string() == "custom") {
@@ -121,13 +121,13 @@ Checked<sessions::PinnedAgent> redefined(const Context& context, sessions::Pinne
   }
   // Only what was sent is checked, since the rest may be from the file.
   const json::Document sent = json::Document::trusted(json::splice({}, edits));
-  config::Reader reader;
+  json::Reader reader;
   check_enforceable(reader, sent.root());
   refuse_secrets_in_policy(*context.snapshot->secrets, reader, sent["tools"]);
   if (!reader.faults().empty()) {
-    const config::Fault& fault = reader.faults().front();
+    const json::Complaint& fault = reader.faults().front();
     return std::unexpected(
-        bad_request(context, std::string(where) + config::pointer_to(sent.root(), fault.place) + ": " + fault.message));
+        bad_request(context, std::string(where) + json::pointer_to(sent.root(), fault.place) + ": " + fault.message));
   }
 
   const json::Document resolved = json::Document::trusted(read->definition);

@@ -15,10 +15,10 @@ constexpr std::size_t longest_field = 2048;
 // Each step takes the object that was given and the one that is stored, which is absent for a new credential.
 class AuthReader {
  public:
-  AuthReader(config::Reader& reader, json::Value secret) : reader_(reader), old_secret_(secret) {}
+  AuthReader(json::Reader& reader, json::Value secret) : reader_(reader), old_secret_(secret) {}
 
   CredentialAuth read(json::Value given, json::Value current) {
-    config::Fields fields(reader_, given);
+    json::Fields fields(reader_, given);
     const std::string_view type =
         reader_.keyword(fields.required("type"), {"static_bearer", "mcp_oauth", "environment_variable"});
     json::Object shown;
@@ -41,7 +41,7 @@ class AuthReader {
 
  private:
   // Gives the new value, if there is one.
-  json::Value take_secret(config::Fields& fields, std::string_view name, std::string_view stored_as) {
+  json::Value take_secret(json::Fields& fields, std::string_view name, std::string_view stored_as) {
     const json::Value given = old_secret_[stored_as] ? fields[name] : fields.required(name);
     const std::string text = reader_.text(given, longest_secret);
     if (given.is_string() && (text.empty() || text.contains('\0')))
@@ -51,14 +51,14 @@ class AuthReader {
   }
 
   // Where a secret goes cannot be changed, or it would not be write-only.
-  std::string fixed(config::Fields& fields, std::string_view name, json::Value current, bool required = true) {
+  std::string fixed(json::Fields& fields, std::string_view name, json::Value current, bool required = true) {
     if (!current) return reader_.name(required ? fields.required(name) : fields[name], longest_field);
     if (fields[name] && fields[name].string() != current[name].string())
       reader_.fault(fields[name], "cannot be changed");
     return std::string(current[name].string());
   }
 
-  std::string fixed_url(config::Fields& fields, std::string_view name, json::Value current) {
+  std::string fixed_url(json::Fields& fields, std::string_view name, json::Value current) {
     std::string url = fixed(fields, name, current);
     if (!url.empty() && (!config::comparable_url(url) || config::origin_and_path(url).first.contains('@')))
       reader_.fault(fields[name], "expected an http:// or https:// URL without a user");
@@ -67,7 +67,7 @@ class AuthReader {
 
   static std::string or_null(std::string_view text) { return text.empty() ? "null" : json::quote(text); }
 
-  void read_oauth(config::Fields& fields, json::Value given, json::Value current, json::Object& shown) {
+  void read_oauth(json::Fields& fields, json::Value given, json::Value current, json::Object& shown) {
     const json::Value expires = fields["expires_at"];
     const auto time = store::parse_time(expires.string());
     if (expires && !time) reader_.fault(expires, "expected a time such as 2027-01-31T09:00:00Z");
@@ -80,7 +80,7 @@ class AuthReader {
   }
 
   std::string read_refresh(json::Value given, json::Value current) {
-    config::Fields fields(reader_, given);
+    json::Fields fields(reader_, given);
     json::Object shown;
     shown.string("token_endpoint", fixed_url(fields, "token_endpoint", current));
     shown.string("client_id", fixed(fields, "client_id", current));
@@ -90,7 +90,7 @@ class AuthReader {
     take_secret(fields, "refresh_token", "refresh_token");
 
     const json::Value method_given = current ? fields["token_endpoint_auth"] : fields.required("token_endpoint_auth");
-    config::Fields client(reader_, method_given);
+    json::Fields client(reader_, method_given);
     const std::string_view method =
         method_given ? reader_.keyword(client.required("type"), {"none", "client_secret_basic", "client_secret_post"})
                      : current["token_endpoint_auth"]["type"].string();
@@ -98,18 +98,18 @@ class AuthReader {
     return shown.raw("token_endpoint_auth", json::Object().string("type", method).take()).take();
   }
 
-  void read_variable(config::Fields& fields, json::Value current, json::Object& shown) {
+  void read_variable(json::Fields& fields, json::Value current, json::Object& shown) {
     shown.string("secret_name", fixed(fields, "secret_name", current));
     take_secret(fields, "secret_value", "token");
     const json::Value networking = current ? fields["networking"] : fields.required("networking");
-    config::Fields reach(reader_, networking);
+    json::Fields reach(reader_, networking);
     if (reader_.keyword(reach.required("type"), {"unrestricted", "limited"}) == "limited") {
       const json::Value hosts = reach.required("allowed_hosts");
       if (reader_.names(hosts).size() > 256) reader_.fault(hosts, "there may be at most 256");
     }
     shown.raw("networking", (networking ? networking : current["networking"]).raw());
 
-    config::Fields places(reader_, fields["injection_location"]);
+    json::Fields places(reader_, fields["injection_location"]);
     const json::Value before = current["injection_location"];
     json::Object location;
     for (const std::string_view place : {"header", "body"})
@@ -117,14 +117,14 @@ class AuthReader {
     shown.raw("injection_location", location.take());
   }
 
-  config::Reader& reader_;
+  json::Reader& reader_;
   json::Value old_secret_;
   json::Object secret_;
 };
 
 }  // namespace
 
-CredentialAuth read_credential_auth(config::Reader& reader, json::Value given, json::Value current,
+CredentialAuth read_credential_auth(json::Reader& reader, json::Value given, json::Value current,
                                     json::Value current_secret) {
   return AuthReader(reader, current_secret).read(given, current);
 }

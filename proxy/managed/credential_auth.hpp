@@ -1,6 +1,6 @@
 #pragma once
 
-#include "proxy/config/reader.hpp"
+#include "mcp/json/reader.hpp"
 
 namespace mcpgate::managed {
 
@@ -11,7 +11,7 @@ struct CredentialAuth {
 };
 
 // Reads a new one, or with `current` a change to that. The result is of no use if the reader has found a fault.
-CredentialAuth read_credential_auth(config::Reader& reader, json::Value given, json::Value current = {},
+CredentialAuth read_credential_auth(json::Reader& reader, json::Value given, json::Value current = {},
                                     json::Value current_secret = {});
 
 }  // namespace mcpgate::managed

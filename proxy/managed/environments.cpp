@@ -12,8 +12,8 @@ namespace {
 // A row's value is the official object, and its state a revision.
 constexpr const char* environments_table = "environments";
 
-std::string read_environment_config(config::Reader& reader, json::Value object) {
-  config::Fields fields(reader, object);
+std::string read_environment_config(json::Reader& reader, json::Value object) {
+  json::Fields fields(reader, object);
   if (reader.keyword(fields.required("type"), {"self_hosted", "cloud"}) != "cloud") return R"({"type":"self_hosted"})";
   const json::Value networking = fields["networking"];
   if (networking && (networking["type"].string() != "unrestricted" || networking.size() != 1))
@@ -28,10 +28,10 @@ std::string read_environment_config(config::Reader& reader, json::Value object) 
 // The environment with the request's changes made.
 Checked<std::string> read_environment(const Context& context, json::Value current) {
   const policy::SecretScanner& secrets = *context.snapshot->secrets;
-  config::Reader reader;
+  json::Reader reader;
   std::map<std::string_view, std::string> changed;
   {
-    config::Fields fields(reader, context.body.root());
+    json::Fields fields(reader, context.body.root());
     if (const json::Value name = current["name"] ? fields["name"] : fields.required("name"))
       changed["name"] = json::quote(secrets.mask(reader.name(name, 256)));
     const std::string description = secrets.mask(reader.text(fields["description"], 2048));

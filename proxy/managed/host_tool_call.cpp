@@ -31,7 +31,7 @@ std::shared_ptr<const policy::Tool> tool_of_use(const sessions::SessionRecord& r
   return policy::compile_tool(json::Document::trusted(json::Object().string("name", name).take()).root()).value();
 }
 
-std::string read_cwd(config::Reader& reader, json::Value value) {
+std::string read_cwd(json::Reader& reader, json::Value value) {
   const std::string path = reader.name(value, 4096);
   if (!path.empty() && !path.starts_with('/')) reader.fault(value, "expected an absolute path");
   return path.empty() ? "" : policy::collapse_path(path);

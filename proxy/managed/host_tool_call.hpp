@@ -9,7 +9,7 @@ namespace mcpgate::managed {
 // One that the session does not define is known by its name alone.
 std::shared_ptr<const policy::Tool> tool_of_use(const sessions::SessionRecord& record, const events::Use& use);
 
-std::string read_cwd(config::Reader& reader, json::Value value);
+std::string read_cwd(json::Reader& reader, json::Value value);
 
 // Such a call takes two requests if it is held: one submits it and gets its event at once, and the next, which has
 // `earlier_ask`, waits for the answer. To run it is to tell the host that it may.

@@ -117,9 +117,9 @@ Task<Answer> begin_login(Context& context, vaults::Broker& broker) {
   if (!account) co_return account.error();
   const config::Server& server = *account->server;
   oauth::LoginWish wish{.challenge = broker.challenges().of(account->id)};
-  config::Reader reader;
+  json::Reader reader;
   {
-    config::Fields fields(reader, context.body.root());
+    json::Fields fields(reader, context.body.root());
     const json::Value redirect = fields.required("redirect_uri");
     wish.redirect_uri = reader.name(redirect);
     if (redirect && !config::loopback_address(wish.redirect_uri))

@@ -29,7 +29,7 @@ void find_secrets(const policy::SecretScanner& secrets, json::Value value, bool 
 
 }  // namespace
 
-void refuse_secrets_in_policy(const policy::SecretScanner& secrets, config::Reader& reader, json::Value tools) {
+void refuse_secrets_in_policy(const policy::SecretScanner& secrets, json::Reader& reader, json::Value tools) {
   std::vector<SecretPlace> places;
   find_secrets(secrets, tools, false, places);
   for (const SecretPlace& place : places) {

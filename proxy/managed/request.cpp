@@ -13,14 +13,14 @@ Answer bad_request(const Context& context, std::string_view message) {
   return Answer::error(400, events::stored_text(*context.snapshot->secrets, message, longest_message));
 }
 
-std::optional<Answer> faults_of(const Context& context, const config::Reader& reader) {
+std::optional<Answer> faults_of(const Context& context, const json::Reader& reader) {
   constexpr std::size_t most_faults = 10;
   if (reader.faults().empty()) return {};
   // Part by part, since a place such as /auth and what follows it would look like a password being set.
   const auto masked = [&](std::string_view text) { return events::stored_text(*context.snapshot->secrets, text, 400); };
   std::string message;
-  for (const config::Fault& fault : std::span(reader.faults()).first(std::min(reader.faults().size(), most_faults))) {
-    const std::string pointer = config::pointer_to(context.body.root(), fault.place);
+  for (const json::Complaint& fault : std::span(reader.faults()).first(std::min(reader.faults().size(), most_faults))) {
+    const std::string pointer = json::pointer_to(context.body.root(), fault.place);
     message.append(message.empty() ? "" : "; ")
         .append(masked(pointer))
         .append(pointer.empty() ? "" : ": ")
@@ -36,12 +36,12 @@ Answer forbidden(const Context& context, std::string message) {
 
 Answer store_failed() { return Answer::error(503, "The gateway cannot use its store."); }
 
-void refuse_unsupported(config::Reader& reader, json::Value value, std::string_view why) {
+void refuse_unsupported(json::Reader& reader, json::Value value, std::string_view why) {
   if (value && !value.is_null() && (!value.is_array() || value.size() != 0))
     reader.fault(value, "not supported: " + std::string(why));
 }
 
-std::string patched_metadata(const Context& context, config::Reader& reader, json::Value current, json::Value patch) {
+std::string patched_metadata(const Context& context, json::Reader& reader, json::Value current, json::Value patch) {
   constexpr std::size_t most_pairs = 16;
   std::map<std::string, std::string> pairs;
   for (const auto [key, value] : current.members()) pairs.emplace(key, value.string());

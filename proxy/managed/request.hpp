@@ -5,7 +5,7 @@
 #include <string>
 
 #include "proxy/api/context.hpp"
-#include "proxy/config/reader.hpp"
+#include "mcp/json/reader.hpp"
 #include "proxy/events/config_record.hpp"
 #include "proxy/sessions/api_sessions.hpp"
 
@@ -22,15 +22,15 @@ using Checked = std::expected<T, Answer>;
 // A 400, whose words may repeat the caller's.
 Answer bad_request(const Context& context, std::string_view message);
 // The 400 for what the reader found wrong in the body, if anything.
-std::optional<Answer> faults_of(const Context& context, const config::Reader& reader);
+std::optional<Answer> faults_of(const Context& context, const json::Reader& reader);
 // Also records the refusal.
 Answer forbidden(const Context& context, std::string message);
 Answer store_failed();
 
 // For a feature that the gateway does not have. An empty list asks for nothing, and passes.
-void refuse_unsupported(config::Reader& reader, json::Value value, std::string_view why);
+void refuse_unsupported(json::Reader& reader, json::Value value, std::string_view why);
 // A null in the patch removes that key.
-std::string patched_metadata(const Context& context, config::Reader& reader, json::Value current, json::Value patch);
+std::string patched_metadata(const Context& context, json::Reader& reader, json::Value current, json::Value patch);
 std::string masked_json(const Context& context, json::Value value);
 std::string text_or_null(std::string_view text);
 std::string time_now();

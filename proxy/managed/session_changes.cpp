@@ -19,10 +19,10 @@ Task<std::optional<Answer>> refusal_while_running(const Context& context, Sessio
 }
 
 Checked<SessionRecord> read_update(const Context& context, SessionRecord record) {
-  config::Reader reader;
+  json::Reader reader;
   json::Value agent;
   {
-    config::Fields fields(reader, context.body.root());
+    json::Fields fields(reader, context.body.root());
     const std::string title = context.snapshot->secrets->mask(reader.text(fields["title"], 1024));
     if (context.body["title"]) record.title = title;
     record.metadata =
@@ -30,7 +30,7 @@ Checked<SessionRecord> read_update(const Context& context, SessionRecord record)
     refuse_unsupported(reader, fields["budget"], "the gateway runs no model");
     if (fields["vault_ids"]) reader.fault(fields["vault_ids"], "can be set only when the session is created");
     agent = fields["agent"];
-    config::Fields replaced(reader, agent);
+    json::Fields replaced(reader, agent);
     for (const std::string_view key : {"tools", "mcp_servers"}) replaced[key];
   }
   if (auto fault = faults_of(context, reader)) return std::unexpected(*fault);

@@ -22,9 +22,9 @@ struct Creation {
   bool host_key_only = false;
 };
 
-AgentChoice read_agent_choice(config::Reader& reader, json::Value agent) {
+AgentChoice read_agent_choice(json::Reader& reader, json::Value agent) {
   if (!agent || agent.is_string()) return {.id = reader.name(agent)};
-  config::Fields fields(reader, agent);
+  json::Fields fields(reader, agent);
   AgentChoice choice{.id = reader.name(fields.required("id")),
                      .version = static_cast<std::int64_t>(reader.count(fields["version"], 1, INT32_MAX).value_or(0))};
   if (reader.keyword(fields.required("type"), {"agent", "agent_with_overrides"}) != "agent_with_overrides")
@@ -34,10 +34,10 @@ AgentChoice read_agent_choice(config::Reader& reader, json::Value agent) {
   return choice;
 }
 
-void read_host_settings(const policy::SecretScanner& secrets, config::Reader& reader, json::Value object,
+void read_host_settings(const policy::SecretScanner& secrets, json::Reader& reader, json::Value object,
                         Creation& creation) {
   sessions::SessionRecord& record = creation.record;
-  config::Fields fields(reader, object);
+  json::Fields fields(reader, object);
   record.external_id = reader.name(fields["external_id"], 256);
   // Masking could make two ids one.
   if (!secrets.find(record.external_id).empty())
@@ -49,11 +49,11 @@ void read_host_settings(const policy::SecretScanner& secrets, config::Reader& re
 
 Checked<Creation> read_creation(const Context& context, const vaults::Broker& broker) {
   constexpr std::size_t most_initial_events = 50;
-  config::Reader reader;
+  json::Reader reader;
   Creation creation;
   sessions::SessionRecord& record = creation.record;
   {
-    config::Fields fields(reader, context.body.root());
+    json::Fields fields(reader, context.body.root());
     read_host_settings(*context.snapshot->secrets, reader, fields["gateway"], creation);
     const auto needed = [&](std::string_view key) {
       return record.external_id.empty() ? fields.required(key) : fields[key];
@@ -62,7 +62,7 @@ Checked<Creation> read_creation(const Context& context, const vaults::Broker& br
     record.environment_id = needed("environment_id") ? reader.name(fields["environment_id"]) : host_environment_id;
     record.title = context.snapshot->secrets->mask(reader.text(fields["title"], 1024));
     record.metadata = patched_metadata(context, reader, {}, fields["metadata"]);
-    record.async_tools = reader.keyword(config::Fields(reader, fields["async_tools"]).required("type"),
+    record.async_tools = reader.keyword(json::Fields(reader, fields["async_tools"]).required("type"),
                                         {"enabled", "disabled"}) == "enabled";
     record.vault_ids = read_vault_ids(context, broker, reader, fields["vault_ids"]);
     refuse_unsupported(reader, fields["resources"], "the gateway has no sandbox to mount them in");
@@ -70,7 +70,7 @@ Checked<Creation> read_creation(const Context& context, const vaults::Broker& br
     if (fields["initial_events"].size() > most_initial_events)
       reader.fault(fields["initial_events"], "there may be at most 50");
     for (const json::Value event : reader.elements(fields["initial_events"])) {
-      config::Fields message(reader, event);
+      json::Fields message(reader, event);
       reader.keyword(message.required("type"), {"user.message"});
       creation.messages.push_back(read_message_content(reader, message));
     }

@@ -8,11 +8,11 @@ namespace mcpgate::managed {
 namespace {
 
 Checked<HostToolCall::Submission> read_submission(const Context& context) {
-  config::Reader reader;
+  json::Reader reader;
   HostToolCall::Submission submission;
   {
-    config::Fields fields(reader, context.body.root());
-    config::Fields own(reader, fields["gateway"]);
+    json::Fields fields(reader, context.body.root());
+    json::Fields own(reader, fields["gateway"]);
     submission = {reader.name(fields.required("name"), 128), reader.as(json::Kind::object, fields.required("input")),
                   read_cwd(reader, own["cwd"]), reader.flag(own["unmapped"], false)};
   }
@@ -54,8 +54,8 @@ Task<Answer> submit_tool_use(Context& context, sessions::ApiSessions& api_sessio
 
 Task<Answer> announce_call(Context& context, sessions::ApiSessions& api_sessions,
                            sessions::Announcements& announcements) {
-  config::Reader reader;
-  const std::string id = reader.name(config::Fields(reader, context.body.root()).required("tool_use_id"), 256);
+  json::Reader reader;
+  const std::string id = reader.name(json::Fields(reader, context.body.root()).required("tool_use_id"), 256);
   if (auto fault = faults_of(context, reader)) co_return *fault;
   const auto session = co_await load_own_session(context, api_sessions);
   if (!session) co_return session.error();

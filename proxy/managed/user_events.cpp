@@ -12,12 +12,12 @@ namespace {
 constexpr auto user_event_types = std::to_array<std::string_view>(
     {"user.message", "user.interrupt", "user.tool_confirmation", "user.tool_result", "user.custom_tool_result"});
 
-void require_strings(config::Reader& reader, config::Fields& fields, std::initializer_list<std::string_view> keys) {
+void require_strings(json::Reader& reader, json::Fields& fields, std::initializer_list<std::string_view> keys) {
   for (const std::string_view key : keys) reader.as(json::Kind::string, fields.required(key));
 }
 
-void check_source(config::Reader& reader, json::Value source, bool of_document) {
-  config::Fields fields(reader, source);
+void check_source(json::Reader& reader, json::Value source, bool of_document) {
+  json::Fields fields(reader, source);
   const json::Value type = fields.required("type");
   const std::string_view kind = of_document ? reader.keyword(type, {"base64", "url", "file", "text"})
                                             : reader.keyword(type, {"base64", "url", "file"});
@@ -28,20 +28,20 @@ void check_source(config::Reader& reader, json::Value source, bool of_document) 
   if (kind.empty()) fields.abandon();
 }
 
-void check_search_result(config::Reader& reader, config::Fields& fields) {
+void check_search_result(json::Reader& reader, json::Fields& fields) {
   require_strings(reader, fields, {"source", "title"});
-  reader.flag(config::Fields(reader, fields.required("citations")).required("enabled"), false);
+  reader.flag(json::Fields(reader, fields.required("citations")).required("enabled"), false);
   for (const json::Value passage : reader.elements(fields.required("content"))) {
-    config::Fields text(reader, passage);
+    json::Fields text(reader, passage);
     reader.keyword(text.required("type"), {"text"});
     require_strings(reader, text, {"text"});
   }
 }
 
 // Beside text, images and documents, a message and a result each have one kind of block of their own.
-json::Value read_blocks(config::Reader& reader, json::Value content, std::string_view own_kind) {
+json::Value read_blocks(json::Reader& reader, json::Value content, std::string_view own_kind) {
   for (const json::Value block : reader.elements(content)) {
-    config::Fields fields(reader, block);
+    json::Fields fields(reader, block);
     const std::string_view kind = reader.keyword(fields.required("type"), {"text", "image", "document", own_kind});
     if (kind == "text") require_strings(reader, fields, {"text"});
     if (kind == "image" || kind == "document") check_source(reader, fields.required("source"), kind == "document");
@@ -54,9 +54,9 @@ json::Value read_blocks(config::Reader& reader, json::Value content, std::string
   return content;
 }
 
-UserEvent read_user_event(config::Reader& reader, json::Value body) {
+UserEvent read_user_event(json::Reader& reader, json::Value body) {
   using enum UserEvent::Type;
-  config::Fields fields(reader, body);
+  json::Fields fields(reader, body);
   const std::optional<std::size_t> type = reader.one_of(fields.required("type"), user_event_types);
   UserEvent event{.type = static_cast<UserEvent::Type>(type.value_or(0))};
   if (!type || event.type == confirmation) {
@@ -75,7 +75,7 @@ UserEvent read_user_event(config::Reader& reader, json::Value body) {
 
 }  // namespace
 
-json::Value read_message_content(config::Reader& reader, config::Fields& message) {
+json::Value read_message_content(json::Reader& reader, json::Fields& message) {
   const json::Value content = read_blocks(reader, message.required("content"), "redacted");
   if (content.is_array() && content.size() == 0) reader.fault(content, "must not be empty");
   return content;
@@ -89,7 +89,7 @@ Checked<std::vector<UserEvent>> read_user_events(const Context& context) {
     return std::unexpected(bad_request(context, "events: expected a list of 1 to 1000 events."));
   std::vector<UserEvent> events;
   for (const json::Value body : list.elements()) {
-    config::Reader reader;
+    json::Reader reader;
     UserEvent event = read_user_event(reader, body);
     if (auto fault = faults_of(context, reader)) return std::unexpected(*fault);
     const bool confirms = event.type == UserEvent::Type::confirmation;

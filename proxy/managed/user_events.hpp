@@ -16,7 +16,7 @@ struct UserEvent {
 };
 
 Checked<std::vector<UserEvent>> read_user_events(const Context& context);
-json::Value read_message_content(config::Reader& reader, config::Fields& message);
+json::Value read_message_content(json::Reader& reader, json::Fields& message);
 
 store::NewEvent message_event(const Context& context, std::string_view session_id, json::Value content);
 

@@ -54,7 +54,7 @@ Task<Answer> carry_out(Context& context, vaults::Broker& broker, Planner make_pl
   return transport::on_loop(broker.home(), carry_out_at_home(context, broker, std::move(make_plan)));
 }
 
-std::vector<std::string> read_vault_ids(const Context& context, const vaults::Broker& broker, config::Reader& reader,
+std::vector<std::string> read_vault_ids(const Context& context, const vaults::Broker& broker, json::Reader& reader,
                                         json::Value list) {
   constexpr std::size_t most_vaults = 100;
   if (list.size() > most_vaults) {

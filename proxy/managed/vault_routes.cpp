@@ -48,7 +48,7 @@ Plan plan_for(const Context& context, std::string_view deed, const vaults::Recor
 }
 
 // The facts with the request's name and metadata.
-std::string described(const Context& context, config::Reader& reader, config::Fields& fields, json::Value facts) {
+std::string described(const Context& context, json::Reader& reader, json::Fields& fields, json::Value facts) {
   const bool is_vault = facts["type"].string() == "vault";
   const json::Value given =
       is_vault && !facts["display_name"] ? fields.required("display_name") : fields["display_name"];
@@ -63,11 +63,11 @@ std::string described(const Context& context, config::Reader& reader, config::Fi
 
 // The record with the request's changes made. `before` is null for a new one.
 Checked<vaults::Edit> read_edit(const Context& context, const json::Document& facts, const vaults::RecordPtr& before) {
-  config::Reader reader;
+  json::Reader reader;
   vaults::Edit edit{.id = std::string(facts["id"].string()), .before = before};
   if (before) edit.secret = before->secret.text();
   {
-    config::Fields fields(reader, context.body.root());
+    json::Fields fields(reader, context.body.root());
     edit.facts = described(context, reader, fields, facts.root());
     if (facts["vault_id"] && (before ? fields["auth"] : fields.required("auth"))) {
       CredentialAuth auth =

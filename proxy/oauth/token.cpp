@@ -7,6 +7,7 @@
 
 #include "proxy/oauth/document.hpp"
 #include "transport/crypto.hpp"
+#include "mcp/base64.hpp"
 
 namespace mcpgate::oauth {
 namespace {
@@ -53,7 +54,7 @@ transport::Task<std::expected<Tokens, TokenError>> request_tokens(const Web& web
     form.push_back({"client_secret", client.secret});
   } else {
     const std::string pair = transport::percent_encode(client.id) + ":" + transport::percent_encode(client.secret);
-    request.headers.push_back({"Authorization", "Basic " + transport::to_base64(pair)});
+    request.headers.push_back({"Authorization", "Basic " + mcp::to_base64(pair)});
   }
   request.body = encode_form(form);
 

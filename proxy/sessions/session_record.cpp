@@ -44,7 +44,7 @@ config::Agent PinnedAgent::bind(const config::Config& config) const {
     const auto server = std::ranges::find(reachable, servers[name].string(), &config::Server::name);
     agent.servers.push_back({.name = std::string(name), .server = server == reachable.end() ? nullptr : *server});
   }
-  config::Reader checked_before;
+  json::Reader checked_before;
   config::read_tools(checked_before, definition["tools"], agent);
   std::erase_if(agent.servers, [](const config::AgentServer& server) { return !server.server; });
   return agent;

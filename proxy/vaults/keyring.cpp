@@ -1,4 +1,5 @@
 #include "proxy/vaults/keyring.hpp"
+#include "mcp/base64.hpp"
 
 namespace mcpgate::vaults {
 
@@ -10,11 +11,11 @@ Keyring::Keyring(const config::StoredCredentials& settings, std::string_view mas
 }
 
 std::string Keyring::seal(std::string_view plain, std::string_view context) const {
-  return transport::to_base64(transport::seal(keys_.front(), plain, context));
+  return mcp::to_base64(transport::seal(keys_.front(), plain, context));
 }
 
 std::optional<Keyring::Opened> Keyring::open(std::string_view sealed, std::string_view context) const {
-  const std::string bytes = transport::from_base64(sealed).value_or("");
+  const std::string bytes = mcp::from_base64(sealed).value_or("");
   for (const transport::Digest& key : keys_) {
     if (auto plain = transport::unseal(key, bytes, context)) return Opened{*std::move(plain), key == keys_.front()};
   }

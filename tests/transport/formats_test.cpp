@@ -8,6 +8,7 @@
 #include "transport/http_parser.hpp"
 #include "transport/sse.hpp"
 #include "transport/url.hpp"
+#include "mcp/base64.hpp"
 
 namespace mcpgate::transport {
 namespace {
@@ -156,10 +157,10 @@ TEST(Crypto, UnsealsOnlyWhatWasSealedForThatPlace) {
 TEST(Crypto, EncodingsRoundTripAndRefuseOtherSpellings) {
   for (std::size_t size = 0; size < 70; ++size) {
     const std::string bytes = random_bytes(size);
-    EXPECT_EQ(from_base64(to_base64(bytes)), bytes);
+    EXPECT_EQ(mcp::from_base64(to_base64(bytes)), bytes);
     EXPECT_EQ(from_hex(to_hex(bytes)), bytes);
   }
-  for (const char* text : {"YQ", "YQ=a", "====", "YR==", "YQ==    "}) EXPECT_FALSE(from_base64(text)) << text;
+  for (const char* text : {"YQ", "YQ=a", "====", "YR==", "YQ==    "}) EXPECT_FALSE(mcp::from_base64(text)) << text;
   for (const char* text : {"a", "0g", "-1", "+1"}) EXPECT_FALSE(from_hex(text)) << text;
   const std::string letters = random_alphanumeric(10'000);
   EXPECT_EQ(std::set(letters.begin(), letters.end()).size(), 62);

@@ -11,6 +11,7 @@
 #include "transport/http.hpp"
 #include "transport/sockets.hpp"
 #include "transport/url.hpp"
+#include "mcp/base64.hpp"
 
 namespace mcpgate::transport {
 namespace {
@@ -32,7 +33,7 @@ std::optional<HttpUrl> parse_http_url(std::string_view text) {
   parts.host_header = parts.port == port_number("", parts.secure) ? host : parts.host_and_port;
   parts.target = url->encoded_path().empty() ? "/" : std::string(url->encoded_path());
   if (url->has_query()) parts.target += "?" + std::string(url->encoded_query());
-  if (url->has_userinfo()) parts.basic_authorization = "Basic " + to_base64(url->user() + ":" + url->password());
+  if (url->has_userinfo()) parts.basic_authorization = "Basic " + mcp::to_base64(url->user() + ":" + url->password());
   return parts;
 }
 

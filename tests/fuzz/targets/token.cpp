@@ -11,6 +11,7 @@
 #include "transport/crypto.hpp"
 #include "transport/trace_context.hpp"
 #include "transport/url.hpp"
+#include "mcp/base64.hpp"
 
 // Tokens, keys, cursors, challenges and the masking of secrets. An input that is a JSON object may give a token's
 // "header", "claims" and "signature", and the "keys" of a key set.
@@ -41,7 +42,7 @@ struct Issuer {
 };
 
 std::string base64url(std::string_view bytes) {
-  std::string text = transport::to_base64(bytes);
+  std::string text = mcp::to_base64(bytes);
   std::ranges::replace(text, '+', '-');
   std::ranges::replace(text, '/', '_');
   std::erase(text, '=');
