@@ -66,7 +66,8 @@ Decision decide_relayed(const Policy& policy, const Call& call, const LiveState&
   Subject subject(policy, whole, live.now);
   Decision decision{.permission = Permission::allow};
   const Restriction restriction = policy.rules ? policy.rules->restriction(subject, decision.observed) : Restriction{};
-  if (restriction.permission == Permission::deny) return {.reason = restriction.reason(call.marks), .observed = decision.observed};
+  if (restriction.permission == Permission::deny)
+    return {.reason = restriction.reason(call.marks), .observed = decision.observed};
   if (policy.rate_limits) decision.limits = policy.rate_limits->covering(subject);
   if (policy.rules) decision.marks = policy.rules->marks_set_by(subject, decision.observed);
   if (restriction.permission == Permission::ask) {
@@ -88,9 +89,11 @@ Decision decide_without_tool(const Policy& policy, const Call& call, const LiveS
 bool consults_marks(const Policy& policy, std::string_view server, std::string_view tool) {
   if (!policy.rules || policy.rules->mark_names().empty()) return false;
   const auto has_after = [&](const auto& selection) {
-    return std::ranges::any_of(*selection.for_tool(server, tool), [](const auto* item) { return !item->selectors.after.empty(); });
+    return std::ranges::any_of(*selection.for_tool(server, tool),
+                               [](const auto* item) { return !item->selectors.after.empty(); });
   };
-  return has_after(*policy.rules) || has_after(policy.rules->marking()) || (policy.rate_limits && has_after(*policy.rate_limits));
+  return has_after(*policy.rules) || has_after(policy.rules->marking()) ||
+         (policy.rate_limits && has_after(*policy.rate_limits));
 }
 
 Decision decide(const Policy& policy, const Call& call, const LiveState& live) {

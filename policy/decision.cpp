@@ -29,7 +29,11 @@ std::string observed_json(const Decision& decision) {
   if (decision.observed.empty()) return {};
   json::Array observed;
   for (const Observation& one : decision.observed) {
-    observed.raw(json::Object().string("rule", one.rule).string("effect", one.effect_name()).optional_string("mark", one.mark).take());
+    observed.raw(json::Object()
+                     .string("rule", one.rule)
+                     .string("effect", one.effect_name())
+                     .optional_string("mark", one.mark)
+                     .take());
   }
   return observed.take();
 }

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "policy/approvers.hpp"
-#include "policy/toolset.hpp"
 #include "policy/marks.hpp"
 #include "policy/rules/amount.hpp"
+#include "policy/toolset.hpp"
 
 namespace mcpgate::policy {
 

@@ -1,9 +1,9 @@
 #include "policy/tool.hpp"
 
+#include "mcp/json/writer.hpp"
 #include "mcp/param_headers.hpp"
 #include "mcp/schema/validator.hpp"
 #include "policy/auto/judge.hpp"
-#include "mcp/json/writer.hpp"
 
 namespace mcpgate::policy {
 
@@ -28,7 +28,8 @@ std::shared_ptr<const Tool> tool_by_name_alone(std::string_view name, json::Valu
   json::Object properties;
   for (const json::Member argument : arguments.members()) properties.raw(argument.key, "{}");
   const std::string schema = json::Object().string("type", "object").raw("properties", properties.take()).take();
-  const auto definition = json::Document::trusted(json::Object().string("name", name).raw("inputSchema", schema).take());
+  const auto definition =
+      json::Document::trusted(json::Object().string("name", name).raw("inputSchema", schema).take());
   return compile_tool(definition.root()).value_or(nullptr);
 }
 

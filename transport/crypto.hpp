@@ -7,7 +7,6 @@
 #include <string>
 #include <string_view>
 
-
 // Thin, thread-safe calls into OpenSSL. Binary values travel as strings.
 namespace mcpgate::transport {
 

@@ -25,7 +25,9 @@ class Reader {
   void fault(Value place, std::string message) { faults_.push_back({place, std::move(message)}); }
   [[nodiscard]] const std::vector<Complaint>& faults() const { return faults_; }
   template <typename Test>
-  void withdraw(Test is_moot) { std::erase_if(faults_, is_moot); }
+  void withdraw(Test is_moot) {
+    std::erase_if(faults_, is_moot);
+  }
 
   // The value if it is of that kind, and otherwise an absent one.
   Value as(Kind kind, Value value);

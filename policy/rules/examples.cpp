@@ -1,15 +1,16 @@
 #include <array>
 
 #include "mcp/json/writer.hpp"
-#include "policy/rules/reader.hpp"
 #include "policy/builtin_tools.hpp"
+#include "policy/rules/reader.hpp"
 
 namespace mcpgate::policy {
 namespace {
 
 constexpr std::array<std::string_view, 2> outcomes = {"match", "no_match"};
-constexpr std::array<std::string_view, 11> example_keys = {"server", "tool", "arguments",   "agent",       "principal",
-                                                           "groups", "cwd",  "description", "inputSchema", "time", "marks"};
+constexpr std::array<std::string_view, 11> example_keys = {"server",      "tool",   "arguments", "agent",
+                                                           "principal",   "groups", "cwd",       "description",
+                                                           "inputSchema", "time",   "marks"};
 
 std::string object_text(RuleReader& reader, json::Value value, std::string_view otherwise) {
   if (value && !value.is_object()) reader.fault(value, "expected an object");
@@ -62,7 +63,7 @@ std::optional<bool> matches_example(RuleReader& reader, const Rule* rule, json::
                   .arguments = arguments.root(),
                   .actor = &actor,
                   .place = {.cwd = cwd},
-.marks = marks};
+                  .marks = marks};
   Subject subject(policy, call, now.value_or(Moment()));
   const Rule tried = without_unstated_selectors(*rule, example);
   return tried.selectors.selects_tool(server, call.name) && tried.matches(subject) != Truth::no;

@@ -174,8 +174,9 @@ class Linter {
     for (const auto& [server, tool] : reached_) {
       const Declared found = declared(sum, *tool);
       if (found.possible) continue;
-      warn("unknown_argument", fmt::format("{} has no argument {} to add up, so each of its calls is refused{}",
-                                           json::quote(tool->name), json::quote(sum.text()), hint(found.step, found.siblings)));
+      warn("unknown_argument",
+           fmt::format("{} has no argument {} to add up, so each of its calls is refused{}", json::quote(tool->name),
+                       json::quote(sum.text()), hint(found.step, found.siblings)));
     }
   }
 
@@ -183,7 +184,8 @@ class Linter {
     for (const std::string& name : selectors_.after) {
       const auto sets_it = [&](const Rule& rule) { return rule.mark == name && !rule.observe; };
       if (std::ranges::none_of(rules.marking().all(), sets_it))
-        warn("mark_never_set", "it can never match: the rules that would set the mark " + json::quote(name) + " only observe");
+        warn("mark_never_set",
+             "it can never match: the rules that would set the mark " + json::quote(name) + " only observe");
     }
   }
 
@@ -251,7 +253,8 @@ std::vector<Warning> lint_rules(const Policy& policy, std::span<const KnownServe
       if (rule.effect == Permission::allow) linter.check_allow(rule, *policy.rules);
     }
   }
-  for (const RateLimit& limit : policy.rate_limits ? std::span(policy.rate_limits->all()) : std::span<const RateLimit>()) {
+  for (const RateLimit& limit :
+       policy.rate_limits ? std::span(policy.rate_limits->all()) : std::span<const RateLimit>()) {
     Linter linter = check("rate limit " + limit.identity, limit, false);
     if (limit.sum) linter.check_sum(*limit.sum);
   }

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "mcp/json/writer.hpp"
+#include "mcp/spelling.hpp"
 #include "policy/rules/rate_limits.hpp"
 #include "policy/rules/reader.hpp"
-#include "mcp/spelling.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -41,7 +41,8 @@ Approvers read_approvers(RuleReader& reader, json::Value rule, Permission effect
 
 std::string read_mark(RuleReader& reader, json::Value rule, bool sets_mark) {
   if (sets_mark) reader.require(rule, "mark");
-  if (!sets_mark && rule["mark"]) reader.fault(rule["mark"], R"(only a rule with "effect": "mark" sets one; "after" tests for one)");
+  if (!sets_mark && rule["mark"])
+    reader.fault(rule["mark"], R"(only a rule with "effect": "mark" sets one; "after" tests for one)");
   return reader.name(rule["mark"], 64);
 }
 
@@ -117,7 +118,8 @@ ParsedRules parse_rules(std::span<const json::Value> rule_lists, std::span<const
   // The same limit in two files is one limit, or it would count each call twice.
   std::ranges::sort(limits, {}, &RateLimit::identity);
   limits.erase(std::ranges::unique(limits, {}, &RateLimit::identity).begin(), limits.end());
-  return {std::make_shared<const RuleSet>(std::move(deciding), std::move(marking)), std::make_shared<const RateLimits>(std::move(limits))};
+  return {std::make_shared<const RuleSet>(std::move(deciding), std::move(marking)),
+          std::make_shared<const RateLimits>(std::move(limits))};
 }
 
 }  // namespace mcpgate::policy

@@ -257,7 +257,7 @@ ArgumentPointer read_pointer(RuleReader& reader, json::Value value) {
   if (!pointer) {
     reader.fault(
         value, "expected a JSON Pointer" + (text.starts_with('/') ? R"(, in which "~" is written "~0")"
-                                                                : "; did you mean " + json::quote('/' + text) + '?'));
+                                                                  : "; did you mean " + json::quote('/' + text) + '?'));
     return {};
   }
   for (const ArgumentPointer::Token& token : pointer->tokens()) {

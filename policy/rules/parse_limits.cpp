@@ -1,9 +1,9 @@
+#include <array>
 #include <charconv>
 
 #include "mcp/json/writer.hpp"
 #include "policy/rules/rate_limits.hpp"
 #include "policy/rules/reader.hpp"
-#include <array>
 
 namespace mcpgate::policy {
 namespace {
@@ -29,13 +29,15 @@ void read_calls(RuleReader& reader, json::Value object, RateLimit& limit) {
 }
 
 void read_sum(RuleReader& reader, json::Value object, RateLimit& limit) {
-  if (object["calls"]) reader.fault(object["calls"], R"(a limit has "calls", or "sum" and "max"; write two limits for both)");
+  if (object["calls"])
+    reader.fault(object["calls"], R"(a limit has "calls", or "sum" and "max"; write two limits for both)");
   limit.sum = read_pointer(reader, object["sum"]);
   if (object["sum"].is_string() && object["sum"].string().empty())
     reader.fault(object["sum"], R"(expected a JSON Pointer to an amount, such as "/amount")");
   if (!reader.as(json::Kind::number, object["max"])) return;
   const auto most = Amount::parse(object["max"].raw());
-  if (!most || *most == Amount() || most->is_too_large()) reader.fault(object["max"], "expected a number over 0, up to 1e24");
+  if (!most || *most == Amount() || most->is_too_large())
+    reader.fault(object["max"], "expected a number over 0, up to 1e24");
   limit.most = most.value_or(Amount());
 }
 
@@ -61,7 +63,8 @@ RateLimit read_rate_limit(RuleReader& reader, json::Value object, RuleIds& taken
   (adds_up ? read_sum : read_calls)(reader, object, limit);
   limit.window = read_window(reader, object["seconds"]);
   limit.per_principal = reader.one_of(object["per"], std::array<std::string_view, 2>{"principal", "all"}) != 1;
-  if (limit.observe && limit.id.empty()) reader.fault(object, R"(a limit that observes needs an "id", by which events name it)");
+  if (limit.observe && limit.id.empty())
+    reader.fault(object, R"(a limit that observes needs an "id", by which events name it)");
   try_examples(reader, reader.faults().size() == earlier_faults ? &selecting : nullptr, object["examples"]);
   return limit;
 }

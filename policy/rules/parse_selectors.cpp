@@ -66,9 +66,9 @@ std::vector<std::string> read_awaited_marks(RuleReader& reader, json::Value list
 }  // namespace
 
 std::span<const std::string_view> selector_keys() {
-  static constexpr auto keys =
-      std::to_array<std::string_view>({"effects", "servers", "tools", "agents", "principals", "groups",
-                                       "except_servers", "except_tools", "except_principals", "except_groups", "after"});
+  static constexpr auto keys = std::to_array<std::string_view>({"effects", "servers", "tools", "agents", "principals",
+                                                                "groups", "except_servers", "except_tools",
+                                                                "except_principals", "except_groups", "after"});
   return keys;
 }
 
@@ -87,7 +87,7 @@ Selectors read_selectors(RuleReader& reader, json::Value object) {
           .groups = std::move(groups.only),
           .except_groups = std::move(groups.except),
           .effects = read_effects(reader, object["effects"]),
-.after = read_awaited_marks(reader, object["after"])};
+          .after = read_awaited_marks(reader, object["after"])};
 }
 
 }  // namespace mcpgate::policy

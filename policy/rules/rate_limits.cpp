@@ -61,9 +61,7 @@ std::string saved_form(const Counter& counter) {
   json::Array slices;
   for (const Slice& slice : counter.slices)
     slices.raw(fmt::format("[{},{},{}]", number(slice.first), number(slice.last), slice.used.text()));
-  return json::Object().number("expires", number(counter.expires))
-      .raw("slices", slices.take())
-      .take();
+  return json::Object().number("expires", number(counter.expires)).raw("slices", slices.take()).take();
 }
 
 Counter counter_in(const json::Document& saved) {
@@ -78,7 +76,8 @@ Counter counter_in(const json::Document& saved) {
 }
 
 std::string counter_key(const RateLimit& limit, std::string_view principal) {
-  return fmt::format("{}{}\n{}", limit.identity, limit.sum ? limit.sum->text() : "", limit.per_principal ? principal : "");
+  return fmt::format("{}{}\n{}", limit.identity, limit.sum ? limit.sum->text() : "",
+                     limit.per_principal ? principal : "");
 }
 
 std::string in_units(std::string_view number, std::string_view unit) {
@@ -94,13 +93,19 @@ struct Shortfall {
 
 std::string shortfall_text(const Shortfall& shortfall) {
   const auto& [limit, amount] = *shortfall.use;
-  const std::string window = in_units(fmt::format("{}", std::chrono::duration<double>(limit->window).count()), "second");
-  const std::string retry = in_units(std::to_string(std::chrono::ceil<std::chrono::seconds>(shortfall.wait).count()), "second");
-  if (!limit->sum) return fmt::format("The rate limit of {} in {} is reached. Retry in {}.", in_units(limit->most.text(), "call"), window, retry);
+  const std::string window =
+      in_units(fmt::format("{}", std::chrono::duration<double>(limit->window).count()), "second");
+  const std::string retry =
+      in_units(std::to_string(std::chrono::ceil<std::chrono::seconds>(shortfall.wait).count()), "second");
+  if (!limit->sum)
+    return fmt::format("The rate limit of {} in {} is reached. Retry in {}.", in_units(limit->most.text(), "call"),
+                       window, retry);
   const std::string name = fmt::format("the limit of {} in {}", limit->most.text(), window);
-  if (!amount) return fmt::format("{} counts against {}, so it must be a number that is not negative.", limit->sum->text(), name);
+  if (!amount)
+    return fmt::format("{} counts against {}, so it must be a number that is not negative.", limit->sum->text(), name);
   if (*amount > limit->most) return fmt::format("{} is over {}.", limit->sum->text(), name);
-  return fmt::format("{} is over the {} that is left of {}. Retry in {}.", limit->sum->text(), shortfall.left.text(), name, retry);
+  return fmt::format("{} is over the {} that is left of {}. Retry in {}.", limit->sum->text(), shortfall.left.text(),
+                     name, retry);
 }
 
 // Adds up all that a server might read at a pointer.
@@ -133,7 +138,8 @@ std::vector<LimitUse> RateLimits::covering(Subject& subject) const {
   for (const RateLimit* limit : *limits) {
     // A relayed request has no amount.
     if (limit->sum && subject.call().tool == nullptr) continue;
-    if (applies(limit->selectors, limit->when, subject, false) != Truth::no) uses.push_back({limit, amount_taken(*limit, subject.call())});
+    if (applies(limit->selectors, limit->when, subject, false) != Truth::no)
+      uses.push_back({limit, amount_taken(*limit, subject.call())});
   }
   return uses;
 }
@@ -172,7 +178,8 @@ struct RateCounters::State {
     }
     if (longest.use == nullptr) return {};
     const RateLimit& limit = *longest.use->limit;
-    return Reason{std::string(reason::rate_limited), limit.id, shortfall_text(longest) + (limit.message.empty() ? "" : " " + limit.message)};
+    return Reason{std::string(reason::rate_limited), limit.id,
+                  shortfall_text(longest) + (limit.message.empty() ? "" : " " + limit.message)};
   }
 };
 
@@ -182,8 +189,7 @@ RateCounters::RateCounters(std::size_t most_counters) : state_(std::make_unique<
 
 RateCounters::~RateCounters() = default;
 
-std::optional<Reason> RateCounters::refusal(std::span<const LimitUse> limits, std::string_view principal,
-                                            Time now) {
+std::optional<Reason> RateCounters::refusal(std::span<const LimitUse> limits, std::string_view principal, Time now) {
   const std::lock_guard lock(state_->mutex);
   return state_->refusal(limits, principal, now);
 }

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "policy/decision.hpp"
+#include "policy/rules/condition.hpp"
 #include "policy/rules/selection.hpp"
 #include "policy/rules/selectors.hpp"
-#include "policy/rules/condition.hpp"
 
 namespace mcpgate::policy {
 
@@ -44,7 +44,8 @@ struct SavedCounter {
   bool is_sum = false;
 };
 
-// The calls and amounts counted so far, in sliding windows. The gateway keeps one across reloads. Thread-safe and bounded.
+// The calls and amounts counted so far, in sliding windows. The gateway keeps one across reloads. Thread-safe and
+// bounded.
 class RateCounters {
  public:
   using Time = std::chrono::sys_time<std::chrono::milliseconds>;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,7 +9,6 @@
 
 #include "policy/rules/parse.hpp"
 #include "policy/rules/rule_set.hpp"
-#include <set>
 
 namespace mcpgate::policy {
 
@@ -24,7 +24,7 @@ class RuleReader : public json::Reader {
   void add_pattern(std::vector<TextPattern>& patterns, json::Value place, TextPattern::Result pattern);
 
   const RuleContext& context;
-  ValueLists lists;  // null for one that is at fault
+  ValueLists lists;                        // null for one that is at fault
   std::vector<json::Value> awaited_marks;  // each name under an `after`
 };
 

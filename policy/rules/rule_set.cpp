@@ -1,4 +1,5 @@
 #include "policy/rules/rule_set.hpp"
+
 #include "mcp/json/writer.hpp"
 
 namespace mcpgate::policy {
@@ -15,7 +16,8 @@ bool is_stronger(const Restriction& one, const Restriction& other) {
 }
 
 std::string cause_of(const Mark& mark) {
-  return "The mark " + json::quote(mark.name) + " was set by " + mark.tool + (mark.server.empty() ? "" : " on " + mark.server) +
+  return "The mark " + json::quote(mark.name) + " was set by " + mark.tool +
+         (mark.server.empty() ? "" : " on " + mark.server) +
          (mark.event_id.empty() ? "." : " (" + mark.event_id + ").");
 }
 

@@ -15,7 +15,8 @@ bool Selectors::selects_tool(std::string_view server, std::string_view tool) con
 
 Truth Selectors::selects_caller(const Call& call) const {
   const Actor& actor = *call.actor;
-  if (std::ranges::any_of(after, [&](const std::string& name) { return find_mark(call.marks, name) == nullptr; })) return Truth::no;
+  if (std::ranges::any_of(after, [&](const std::string& name) { return find_mark(call.marks, name) == nullptr; }))
+    return Truth::no;
   if (!selects(agents, actor.agent) || !selects(principals, actor.principal) ||
       any_matches(except_principals, actor.principal))
     return Truth::no;

@@ -93,7 +93,7 @@ struct ValueList::Index {
 
   [[nodiscard]] bool has_host(std::string_view written) const {
     if (written.ends_with('.')) written.remove_suffix(1);
-    if (!is_host_name(written)) return false;
+    if (written.size() > longest_host) return false;
     const std::string host = mcp::lower(written);
     return exact.contains(host) || folded.contains(host) || has_suffix_of(host);
   }
@@ -101,13 +101,16 @@ struct ValueList::Index {
   [[nodiscard]] Truth has_host_in(std::string_view text) const {
     if (text.contains("://")) {
       const auto host = url_host(text);
-      return host ? truth_of(has_host(*host)) : Truth::unknown;
+      if (host) return truth_of(has_host(*host));
     }
+    if (!has_hosts) return Truth::no;
+    if (text.contains("://")) return Truth::unknown;
     if (is_host_name(text) && has_suffix_of(mcp::lower(text))) return Truth::yes;
     // A server may read "Example.com/a" or "ann@example.com" as that host.
     const std::string_view authority = text.substr(0, text.find_first_of("/?#"));
     const std::string_view host = authority.substr(authority.rfind('@') + 1);
-    return has_host(host.substr(0, host.find(':'))) ? Truth::unknown : Truth::no;
+    const std::string_view name = host.substr(0, host.find(':'));
+    return is_host_name(name) && has_host(name) ? Truth::unknown : Truth::no;
   }
 };
 
@@ -129,7 +132,7 @@ Truth ValueList::has_text(std::string_view text, bool ignore_case, Subject& subj
   if (!subject.budget().charge(std::ssize(text) / (ignore_case ? 1 : 4))) return Truth::unknown;
   if (index_->has_entry(text, ignore_case)) return Truth::yes;
   const Truth by_glob = subject.any_matches(ignore_case ? index_->case_blind_globs : index_->globs, text);
-  return by_glob == Truth::yes || !index_->has_hosts ? by_glob : std::max(by_glob, index_->has_host_in(text));
+  return by_glob == Truth::yes ? by_glob : std::max(by_glob, index_->has_host_in(text));
 }
 
 Truth ValueList::has_number(std::string_view number) const {

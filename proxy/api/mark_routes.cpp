@@ -19,7 +19,8 @@ bool confine_to_own(const Context& context, auth::Role role, controls::Marks::Fi
 transport::Task<Answer> list_marks(Context& context, controls::Marks& marks) {
   const auto given = [&](std::string_view name) { return std::string(context.parameter(name)); };
   controls::Marks::Filter filter{given("principal"), given("session_id"), given("mark")};
-  if (!confine_to_own(context, auth::Role::auditor, filter)) co_return Answer::error(403, "Only an auditor sees another principal's marks.");
+  if (!confine_to_own(context, auth::Role::auditor, filter))
+    co_return Answer::error(403, "Only an auditor sees another principal's marks.");
   const auto limit = context.limit(100, 1000);
   const auto after = mcp::from_base64url(context.parameter("page"));
   if (!limit) co_return Answer::error(400, "limit: expected a number from 1 to 1000.");
@@ -40,8 +41,10 @@ transport::Task<Answer> clear_marks(Context& context, controls::Marks& marks) {
   }
   const auto given = [&](std::string_view name) { return std::string(body[name].string()); };
   controls::Marks::Filter filter{given("principal"), given("session_id"), given("mark")};
-  if (!confine_to_own(context, auth::Role::admin, filter)) co_return Answer::error(403, "Only an admin clears another principal's marks.");
-  if (filter.principal.empty() && filter.session_id.empty()) co_return Answer::error(400, R"(Give "principal" or "session_id".)");
+  if (!confine_to_own(context, auth::Role::admin, filter))
+    co_return Answer::error(403, "Only an admin clears another principal's marks.");
+  if (filter.principal.empty() && filter.session_id.empty())
+    co_return Answer::error(400, R"(Give "principal" or "session_id".)");
   const auto cleared = co_await marks.clear(context.author(), std::move(filter), context.snapshot->config);
   if (!cleared) co_return Answer::error(503, cleared.error());
   co_return Answer::ok(json::Object().number("cleared", static_cast<std::int64_t>(*cleared)).take());

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "mcp/base64.hpp"
 #include "mcp/json/writer.hpp"
 #include "transport/crypto.hpp"
 #include "transport/url.hpp"
-#include "mcp/base64.hpp"
 
 namespace mcpgate::auth {
 namespace {

@@ -7,10 +7,10 @@
 
 #include "policy/decide.hpp"
 #include "proxy/asks/asks.hpp"
+#include "proxy/controls/marks.hpp"
 #include "proxy/sessions/shared_memory.hpp"
 #include "proxy/sessions/snapshot.hpp"
 #include "transport/trace_context.hpp"
-#include "proxy/controls/marks.hpp"
 
 // The one way that every call takes, in path.cpp: find, validate, decide, hold, check again, record, run, close. There
 // are three kinds of call: a server's tool and a relayed read (methods/), and a tool that the host runs (managed/).
@@ -41,7 +41,9 @@ struct Target {
   bool states_allow = true;
 
   // Empty for a relayed request, which no selector of tools is about.
-  [[nodiscard]] std::string_view tool_name() const { return kind == policy::CallKind::relayed ? std::string_view() : name; }
+  [[nodiscard]] std::string_view tool_name() const {
+    return kind == policy::CallKind::relayed ? std::string_view() : name;
+  }
   [[nodiscard]] std::string_view server_name() const { return server != nullptr ? std::string_view(server->name) : ""; }
 };
 

@@ -4,7 +4,8 @@
 
 namespace mcpgate::calls {
 
-policy::Decision judge(const Call& call, std::span<const policy::Stop> stops, std::span<const policy::Mark> marks, const policy::SessionMemory* memory) {
+policy::Decision judge(const Call& call, std::span<const policy::Stop> stops, std::span<const policy::Mark> marks,
+                       const policy::SessionMemory* memory) {
   const Target& target = call.target;
   if (!target.refusal.code.empty()) return {.reason = target.refusal};
   // In an API session, the agent is the session's and not the key's.
@@ -21,7 +22,7 @@ policy::Decision judge(const Call& call, std::span<const policy::Stop> stops, st
                                               .place = target.place,
                                               .memory = memory,
                                               .kind = target.kind,
-.marks = marks},
+                                              .marks = marks},
                                              {.stops = stops, .now = store::now()});
   if (decision.permission == policy::Permission::ask && target.server != nullptr)
     decision.approvers.add(target.server->approvers);
@@ -35,7 +36,10 @@ store::NewEvent event_of(const Call& call, const policy::Decision& decision) {
   // A read that is held or denied is recorded as a tool use, which is what approvers' programs know.
   if (allowed && target.kind == policy::CallKind::relayed) {
     return events::relay_event(call.author(), target.server_name(), target.name, target.arguments, secrets,
-                               json::Object().optional_raw("observed", policy::observed_json(decision)).optional_raw("sets_marks", policy::new_marks_json(decision)).take());
+                               json::Object()
+                                   .optional_raw("observed", policy::observed_json(decision))
+                                   .optional_raw("sets_marks", policy::new_marks_json(decision))
+                                   .take());
   }
   // A host collects its approval in a later request, which must be able to tell what was approved.
   std::string with_digest;

@@ -8,7 +8,8 @@
 namespace mcpgate::calls {
 
 // `memory` may be null unless the tool is under `auto`.
-policy::Decision judge(const Call& call, std::span<const policy::Stop> stops, std::span<const policy::Mark> marks, const policy::SessionMemory* memory);
+policy::Decision judge(const Call& call, std::span<const policy::Stop> stops, std::span<const policy::Mark> marks,
+                       const policy::SessionMemory* memory);
 
 store::NewEvent event_of(const Call& call, const policy::Decision& decision);
 

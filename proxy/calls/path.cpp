@@ -92,7 +92,8 @@ class Passage {
     if (found) {
       marks = *std::move(found);
     } else {
-      call_.target.refusal = {std::string(server_unavailable), {}, "The gateway cannot read its store. Try again later."};
+      call_.target.refusal = {
+          std::string(server_unavailable), {}, "The gateway cannot read its store. Try again later."};
     }
   }
 
@@ -169,7 +170,8 @@ class Passage {
   }
 
   Task<Recorded> spend_approval(upstream::Permit::Terms terms) {
-    if (!decision_.marks.empty() && !co_await set_marks(use_of(hold_->ask_id()))) co_return std::unexpected(unrecorded());
+    if (!decision_.marks.empty() && !co_await set_marks(use_of(hold_->ask_id())))
+      co_return std::unexpected(unrecorded());
     auto permitted = co_await hold_->spend(terms);
     if (permitted) co_return *std::move(permitted);
     if (permitted.error().cause != asks::AskError::Cause::invalid) co_return std::unexpected(unrecorded());
@@ -188,7 +190,8 @@ class Passage {
     const controls::Rates::Count count(path_.rates, decision_.limits, principal(), commit);
     if (!count.refusal()) {
       if (auto permitted = co_await path_.journal.record_allow(std::move(commit), terms)) {
-        if (!decision_.marks.empty()) path_.marks.note(call_.conversation(), decision_.marks, use_of(permitted->use.id));
+        if (!decision_.marks.empty())
+          path_.marks.note(call_.conversation(), decision_.marks, use_of(permitted->use.id));
         co_return *std::move(permitted);
       }
     }
@@ -199,7 +202,9 @@ class Passage {
     return {std::move(id), {.server = std::string(call_.target.server_name()), .tool = call_.target.name}};
   }
 
-  Task<bool> set_marks(events::Use use) { co_return co_await path_.marks.set(call_.conversation(), decision_.marks, use); }
+  Task<bool> set_marks(events::Use use) {
+    co_return co_await path_.marks.set(call_.conversation(), decision_.marks, use);
+  }
 
   Task<Recorded> record_denial() {
     Ending ending{.reply = call_.denial(decision_)};
@@ -230,9 +235,12 @@ class Passage {
   Task<Ran> run_marking(events::Permitted& permitted) {
     const auto began = transport::Clock::now();
     Ran ran = co_await call_.run(permitted);
-    if (transport::Clock::now() - began < std::chrono::milliseconds(500) || co_await set_marks(use_of(permitted.use.id))) co_return ran;
-    co_return Ran{mcp::Reply::tool_error("The call ran, but the gateway cannot write its log, so the result is withheld."),
-                  events::Outcome::unknown, server_unavailable};
+    if (transport::Clock::now() - began < std::chrono::milliseconds(500) ||
+        co_await set_marks(use_of(permitted.use.id)))
+      co_return ran;
+    co_return Ran{
+        mcp::Reply::tool_error("The call ran, but the gateway cannot write its log, so the result is withheld."),
+        events::Outcome::unknown, server_unavailable};
   }
 
   Task<Ran> withhold(policy::Reason stop) {

@@ -8,10 +8,10 @@
 #include <set>
 #include <thread>
 
+#include "mcp/characters.hpp"
 #include "policy/rules/blind_spots.hpp"
 #include "proxy/cli/asks.hpp"
 #include "proxy/cli/listing.hpp"
-#include "mcp/characters.hpp"
 
 namespace mcpgate::cli {
 namespace {

@@ -165,8 +165,8 @@ void print_text(const Findings& findings, const config::Config& config) {
   std::fflush(stdout);
   for (const std::string& error : findings.errors) fmt::print(stderr, "error: {}\n", printable(error));
   fmt::print("{} is valid. Servers: {}, unreachable: {}, rules: {}, warnings: {}.\n", printable(config.file.string()),
-             config.servers.size(), findings.errors.size(), config.policy.rules->all().size() + config.policy.rules->marking().all().size(),
-             findings.warnings.size());
+             config.servers.size(), findings.errors.size(),
+             config.policy.rules->all().size() + config.policy.rules->marking().all().size(), findings.warnings.size());
 }
 
 class Check final : public Command {

@@ -8,7 +8,8 @@ namespace mcpgate::cli {
 
 void note_unresolved(const config::Config& config) {
   if (config.unresolved.empty()) return;
-  fmt::print(stderr, "note: left out, since they are not at hand here: {}\n", printable(fmt::format("{}", fmt::join(config.unresolved, ", "))));
+  fmt::print(stderr, "note: left out, since they are not at hand here: {}\n",
+             printable(fmt::format("{}", fmt::join(config.unresolved, ", "))));
 }
 
 std::optional<config::Config> ConfigOptions::load(const config::Source& source) {

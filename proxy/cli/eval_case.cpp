@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <map>
 
+#include "mcp/json/reader.hpp"
 #include "mcp/json/writer.hpp"
+#include "mcp/spelling.hpp"
 #include "policy/auto/path_zone.hpp"
 #include "policy/auto/session_memory.hpp"
+#include "policy/rules/rate_limits.hpp"
 #include "proxy/calls/host_tools.hpp"
 #include "proxy/config/place.hpp"
 #include "proxy/sessions/memories.hpp"
 #include "transport/crypto.hpp"
-#include "policy/rules/rate_limits.hpp"
-#include "mcp/spelling.hpp"
-#include "mcp/json/reader.hpp"
 
 namespace mcpgate::cli {
 namespace {
@@ -37,7 +37,8 @@ class Case {
 
   Added add_event(json::Value event) {
     const auto type = event["type"].string();
-    if (options_.testing && event["expect"] && !type.ends_with("tool_use")) return std::unexpected(R"(has "expect", but is no call)");
+    if (options_.testing && event["expect"] && !type.ends_with("tool_use"))
+      return std::unexpected(R"(has "expect", but is no call)");
     if (type == "user.message") return add_message(event["content"]);
     if (type == "agent.mcp_tool_use") return add_use(event, &Case::decide_mcp_call);
     if (type == "agent.tool_use" || type == "agent.custom_tool_use") return add_use(event, &Case::decide_host_call);
@@ -92,13 +93,17 @@ class Case {
     std::vector<std::string_view> names;
     names.reserve(agent_.servers.size());
     for (const config::AgentServer& server : agent_.servers) names.push_back(server.name);
-    return "names the server " + json::quote(name) + ", which the agent does not have" + (names.empty() ? "" : mcp::spelling_hint(name, names));
+    return "names the server " + json::quote(name) + ", which the agent does not have" +
+           (names.empty() ? "" : mcp::spelling_hint(name, names));
   }
 
   std::expected<Decided, std::string> decide_mcp_call(json::Value event, json::Value input) {
     if (!event["mcp_server_name"].is_string()) return std::unexpected("needs mcp_server_name");
     const std::string_view server_name = event["mcp_server_name"].string();
-    policy::Call call{.server = server_name, .name = event["name"].string(), .arguments = input, .place = {.cwd = event["gateway"]["cwd"].string()}};
+    policy::Call call{.server = server_name,
+                      .name = event["name"].string(),
+                      .arguments = input,
+                      .place = {.cwd = event["gateway"]["cwd"].string()}};
     const auto known = std::ranges::find(agent_.servers, server_name, &config::AgentServer::name);
     if (known != agent_.servers.end()) {
       call.server = known->server->name;
@@ -125,7 +130,10 @@ class Case {
     if (!found.tool && any_exists) found.tool = policy::tool_by_name_alone(name, input);
     policy::Decision decision{.reason = found.refusal(input)};
     if (decision.reason.code.empty()) {
-      decision = decide({.name = name, .tool = found.tool.get(), .arguments = input, .setting = found.setting,
+      decision = decide({.name = name,
+                         .tool = found.tool.get(),
+                         .arguments = input,
+                         .setting = found.setting,
                          .place = calls::place_of_host(folder, config_.policy.automatic)});
     }
     return Decided{found.tool, input, decision,
@@ -145,13 +153,16 @@ class Case {
     const policy::Decision& decision = call->decision;
     const auto reason = policy::reason_json(decision.reason);
     const auto observed = policy::observed_json(decision);
-    const auto gateway = json::splice(event["gateway"].is_object() ? event["gateway"] : json::Value(),
-                                      {{"reason", reason}, {"observed", observed}, {"sets_marks", policy::new_marks_json(decision)}});
+    const auto gateway =
+        json::splice(event["gateway"].is_object() ? event["gateway"] : json::Value(),
+                     {{"reason", reason}, {"observed", observed}, {"sets_marks", policy::new_marks_json(decision)}});
     const auto permission = call->stated ? json::quote(name_of(decision.permission)) : "";
     decided_.raw(json::splice(event, {{"evaluated_permission", permission},
                                       {"evaluation", call->stated ? policy::evaluation_json(decision) : ""},
                                       {"gateway", gateway}}));
-    call->as_cause = {.event_id = std::string(event["id"].string()), .server = std::string(event["mcp_server_name"].string()), .tool = std::string(event["name"].string())};
+    call->as_cause = {.event_id = std::string(event["id"].string()),
+                      .server = std::string(event["mcp_server_name"].string()),
+                      .tool = std::string(event["name"].string())};
     if (decision.permission == policy::Permission::allow) policy::set_marks(marks_, decision.marks, call->as_cause);
     calls_[event["id"].raw()] = *call;
     return {};
@@ -161,7 +172,8 @@ class Case {
     const auto found = calls_.find(id.raw());
     if (found == calls_.end()) return std::unexpected("is the result of no earlier call");
     // An asked call that has a result was approved.
-    if (const Decided& call = found->second; call.decision.permission == policy::Permission::ask && event["gateway"]["outcome"].string() != "not_run")
+    if (const Decided& call = found->second;
+        call.decision.permission == policy::Permission::ask && event["gateway"]["outcome"].string() != "not_run")
       policy::set_marks(marks_, call.decision.marks, call.as_cause);
     if (const auto& call = found->second; call.tool != nullptr) {
       memory_.add_result(*call.tool, call.input, event, *config_.policy.secrets);
@@ -204,7 +216,8 @@ std::expected<std::string, std::string> evaluate_case(const config::Config& conf
   return decide_case(config, actor, document->root(), {});
 }
 
-std::expected<std::string, std::string> decide_case(const config::Config& config, policy::Actor actor, json::Value one, const CaseOptions& options) {
+std::expected<std::string, std::string> decide_case(const config::Config& config, policy::Actor actor, json::Value one,
+                                                    const CaseOptions& options) {
   const auto tools = one["tools"];
   if (!one["events"].is_array()) return std::unexpected("expected an object with an array of events");
   if (tools && !tools.is_array()) return std::unexpected("/tools must be an array");
@@ -213,7 +226,8 @@ std::expected<std::string, std::string> decide_case(const config::Config& config
     if (const Added read = read_caller(one, actor); !read) return std::unexpected(read.error());
   }
   const auto agent = std::ranges::find(config.agents, actor.agent, &config::Agent::name);
-  if (agent == config.agents.end() && one["agent"] && !options.policy_of_all) return std::unexpected("/agent names no agent of the config");
+  if (agent == config.agents.end() && one["agent"] && !options.policy_of_all)
+    return std::unexpected("/agent names no agent of the config");
 
   Case session(config, actor, agent == config.agents.end() ? *config.agents.front() : **agent, options);
   for (const auto& [list, add] : {std::pair("tools", &Case::add_tool), std::pair("events", &Case::add_event)}) {

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <expected>
+#include <optional>
 #include <string>
 
 #include "proxy/config/config.hpp"
-#include <optional>
 
 namespace mcpgate::cli {
 
@@ -18,6 +18,7 @@ struct CaseOptions {
 // Decides the calls of one case as a live session of the top-level agent would, and gives the line to print.
 std::expected<std::string, std::string> evaluate_case(const config::Config& config, const policy::Actor& actor,
                                                       std::string line);
-std::expected<std::string, std::string> decide_case(const config::Config& config, policy::Actor actor, json::Value one, const CaseOptions& options);
+std::expected<std::string, std::string> decide_case(const config::Config& config, policy::Actor actor, json::Value one,
+                                                    const CaseOptions& options);
 
 }  // namespace mcpgate::cli

@@ -27,11 +27,16 @@ class MarksList final : public MarksCommand {
 
   Exit run() override {
     const json::Document marks = GatewayClient(gateway_).list(
-        with_query("/v1/gateway/marks", {{"principal", principal_}, {"session_id", session_}, {"mark", mark_}, {"limit", "1000"}}));
+        with_query("/v1/gateway/marks",
+                   {{"principal", principal_}, {"session_id", session_}, {"mark", mark_}, {"limit", "1000"}}));
     const auto row = [](json::Value mark) -> std::vector<std::string> {
       const std::string call = text_of(mark["server"]) + (mark["server"] ? " " : "") + text_of(mark["tool"]);
-      return {text_of(mark["mark"]), text_of(mark["principal"]), text_of(mark["session_id"], "-"), call,
-              text_of(mark["event_id"]), text_of(mark["expires_at"], "the session's end")};
+      return {text_of(mark["mark"]),
+              text_of(mark["principal"]),
+              text_of(mark["session_id"], "-"),
+              call,
+              text_of(mark["event_id"]),
+              text_of(mark["expires_at"], "the session's end")};
     };
     listing_.print(marks.root(), {"MARK", "PRINCIPAL", "SESSION", "SET BY", "EVENT", "UNTIL"}, row, "No mark is set.");
     return Exit::done;
@@ -42,12 +47,16 @@ class MarksList final : public MarksCommand {
 
 class MarksClear final : public MarksCommand {
   Exit run() override {
-    const json::Document answer = GatewayClient(gateway_).post(
-        "/v1/gateway/marks/clear",
-        json::Object().optional_string("principal", principal_).optional_string("session_id", session_).optional_string("mark", mark_).take());
+    const json::Document answer =
+        GatewayClient(gateway_).post("/v1/gateway/marks/clear", json::Object()
+                                                                    .optional_string("principal", principal_)
+                                                                    .optional_string("session_id", session_)
+                                                                    .optional_string("mark", mark_)
+                                                                    .take());
     const std::int64_t count = answer["cleared"].integer().value_or(0);
     if (count == 0) throw std::runtime_error("no such mark is set; `mcpgate marks list` shows those that are");
-    fmt::print("Cleared {} mark{}. Start a new conversation: the old one still holds what it has read.\n", count, count == 1 ? "" : "s");
+    fmt::print("Cleared {} mark{}. Start a new conversation: the old one still holds what it has read.\n", count,
+               count == 1 ? "" : "s");
     return Exit::done;
   }
 };

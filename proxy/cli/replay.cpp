@@ -12,18 +12,21 @@ class ReplayCommand final : public Command {
   static constexpr std::size_t events_in_page = 1000;
 
   Options options() override {
-    return Options{config_.file_option(),
-                   {"--since", "An age (default: 7d), a date (UTC) or an RFC 3339 time", &since_},
-                   {"--file", "What `audit export` wrote, in place of a gateway's log; all of it, without --since", &file_},
-                   {"--fail-on-change", "Exit 1 if a call would be decided differently", &fail_on_change_},
-                   {"--json", "Print one JSON object", &as_json_}} +
+    return Options{
+               config_.file_option(),
+               {"--since", "An age (default: 7d), a date (UTC) or an RFC 3339 time", &since_},
+               {"--file", "What `audit export` wrote, in place of a gateway's log; all of it, without --since", &file_},
+               {"--fail-on-change", "Exit 1 if a call would be decided differently", &fail_on_change_},
+               {"--json", "Print one JSON object", &as_json_}} +
            gateway_.options();
   }
 
   Exit run() override {
     const store::Time now = store::now();
     if (since_.empty() && file_.empty()) since_ = "7d";
-    const auto since = since_.empty() ? std::nullopt : store::parse_time(time_parameter("--since", since_, false), store::Rounding::up);
+    const auto since = since_.empty()
+                           ? std::nullopt
+                           : store::parse_time(time_parameter("--since", since_, false), store::Rounding::up);
     config_.without_secrets = true;
     config_.data = gateway_.data;
     const auto draft = config_.load();

@@ -69,8 +69,8 @@ Replay::Replay(const config::Config& draft, ReplaySource& source, Tools tools)
     : draft_(draft),
       source_(source),
       tools_by_name_(tools == Tools::by_name),
-      uses_auto_(std::ranges::any_of(
-          draft.agents, [](const auto& agent) { return std::ranges::any_of(agent->servers, has_auto); })),
+      uses_auto_(std::ranges::any_of(draft.agents,
+                                     [](const auto& agent) { return std::ranges::any_of(agent->servers, has_auto); })),
       marks_(draft, std::bind_front(&ReplaySource::is_api_session, &source)) {}
 
 void Replay::add_tool(std::string_view server, json::Value definition) {
@@ -159,8 +159,8 @@ bool Replay::judge_call(const Recorded& recorded, policy::Call& call, ReplaySess
   if (recorded.details["method"]) {
     call.tool = nullptr;
     call.kind = policy::CallKind::relayed;
-    return report(
-        recorded, policy::decide(draft_.policy, call,
+    return report(recorded,
+                  policy::decide(draft_.policy, call,
                                  {.now = store::parse_time(event["processed_at"].string()).value_or(store::Time())}));
   }
 
@@ -211,7 +211,8 @@ bool Replay::decide_again(const Recorded& recorded, const policy::Call& call, Re
   const bool hangs_on_text =
       was_auto ? draft.permission != recorded.recorded && !by_rule : draft.permission != Permission::allow;
   // Without the tool's schema and description, `auto` is not the judge that it was.
-  if (by_auto && tools_by_name_ && draft.permission != recorded.recorded && !by_rule) return cannot_tell(recorded, "tool_definition");
+  if (by_auto && tools_by_name_ && draft.permission != recorded.recorded && !by_rule)
+    return cannot_tell(recorded, "tool_definition");
   if (by_auto && hangs_on_text && (session == nullptr || lacks_text(*session)))
     return cannot_tell(recorded, "session_text");
   return report(recorded, draft);

@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "policy/rules/rate_limits.hpp"
+#include "proxy/cli/replay_marks.hpp"
 #include "proxy/cli/replay_report.hpp"
 #include "proxy/cli/replay_session.hpp"
-#include "proxy/config/config.hpp"
-#include "proxy/cli/replay_marks.hpp"
 #include "proxy/cli/replay_source.hpp"
+#include "proxy/config/config.hpp"
 
 namespace mcpgate::cli {
 

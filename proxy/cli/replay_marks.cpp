@@ -10,12 +10,15 @@ namespace {
 
 constexpr std::size_t most_known_sessions = 100'000;
 
-store::Time time_of_event(json::Value event) { return store::parse_time(event["processed_at"].string()).value_or(store::Time()); }
+store::Time time_of_event(json::Value event) {
+  return store::parse_time(event["processed_at"].string()).value_or(store::Time());
+}
 
 }  // namespace
 
 std::vector<std::string> ReplayMarks::event_types() {
-  return {"agent.tool_use", "agent.custom_tool_use", "gateway.resource_read", "gateway.prompt_get", "gateway.marks_cleared"};
+  return {"agent.tool_use", "agent.custom_tool_use", "gateway.resource_read", "gateway.prompt_get",
+          "gateway.marks_cleared"};
 }
 
 std::vector<policy::Mark>& ReplayMarks::of(json::Value event) {
@@ -24,7 +27,8 @@ std::vector<policy::Mark>& ReplayMarks::of(json::Value event) {
   if (is_new) session->second = is_api_session_(session->first);
   if (session->second) return by_session_[session->first];
   std::vector<policy::Mark>& marks = by_principal_[std::string(event["gateway"]["principal"].string())];
-  std::erase_if(marks, [&](const policy::Mark& mark) { return mark.set_at + draft_.mark_lifetime <= time_of_event(event); });
+  std::erase_if(marks,
+                [&](const policy::Mark& mark) { return mark.set_at + draft_.mark_lifetime <= time_of_event(event); });
   return marks;
 }
 
@@ -39,22 +43,32 @@ void ReplayMarks::add_call(json::Value event, const policy::Call& call) {
   const std::vector<policy::NewMark> added = is_whole || selected.name.empty()
                                                  ? draft_.policy.rules->marks_set_by(subject, observed)
                                                  : policy::marks_of_any_arguments(draft_.policy, selected);
-  policy::set_marks(of(event), added, {.event_id = std::string(event["id"].string()), .server = std::string(call.server),
-                                       .tool = std::string(call.name), .set_at = time_of_event(event)});
+  policy::set_marks(of(event), added,
+                    {.event_id = std::string(event["id"].string()),
+                     .server = std::string(call.server),
+                     .tool = std::string(call.name),
+                     .set_at = time_of_event(event)});
 }
 
 void ReplayMarks::add_event(json::Value event, const policy::Actor& actor) {
   const json::Value details = event["gateway"];
   if (event["type"].string() == "gateway.marks_cleared") {
     for (const json::Value mark : details["marks"].elements()) {
-      auto& marks = mark["session_id"] ? by_session_[std::string(mark["session_id"].string())] : by_principal_[std::string(mark["principal"].string())];
+      auto& marks = mark["session_id"] ? by_session_[std::string(mark["session_id"].string())]
+                                       : by_principal_[std::string(mark["principal"].string())];
       std::erase_if(marks, [&](const policy::Mark& one) { return one.name == mark["mark"].string(); });
     }
   } else if (details["method"]) {
-    add_call(event, {.server = details["server"].string(), .name = details["method"].string(), .actor = &actor, .kind = policy::CallKind::relayed});
+    add_call(event, {.server = details["server"].string(),
+                     .name = details["method"].string(),
+                     .actor = &actor,
+                     .kind = policy::CallKind::relayed});
   } else if (event["evaluated_permission"].string() != "deny") {
     const std::string_view name = event["name"].string();
-    add_call(event, {.name = name, .tool = policy::builtin_tool(name), .arguments = event["input"], .actor = &actor,
+    add_call(event, {.name = name,
+                     .tool = policy::builtin_tool(name),
+                     .arguments = event["input"],
+                     .actor = &actor,
                      .place = {.local = true, .cwd = details["cwd"].string()}});
   }
 }

@@ -1,14 +1,16 @@
 #include "proxy/cli/replay_source.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+#include <map>
+
 #include "proxy/cli/gateway_client.hpp"
+#include "proxy/config/files.hpp"
 #include "proxy/servers/pins.hpp"
 #include "proxy/store/configured.hpp"
 #include "proxy/store/search.hpp"
-#include <fstream>
-#include <map>
-#include <algorithm>
-#include <fmt/format.h>
-#include "proxy/config/files.hpp"
 
 namespace mcpgate::cli {
 namespace {
@@ -80,7 +82,9 @@ class ReplayFromExport final : public ReplaySource {
       const bool is_wide = line.substr(0, 4).contains('\0');
       const auto event = json::Document::parse(std::move(line), {.max_depth = deepest_event});
       if (!event || !(*event)["type"].is_string()) {
-        throw UsageError(fmt::format("{}:{}: {}", path_, number, is_wide ? "the file is UTF-16; save it as UTF-8" : "expected one event a line, as `mcpgate audit export` writes them"));
+        throw UsageError(fmt::format("{}:{}: {}", path_, number,
+                                     is_wide ? "the file is UTF-16; save it as UTF-8"
+                                             : "expected one event a line, as `mcpgate audit export` writes them"));
       }
       ++events;
       note_session(event->root());
@@ -117,7 +121,8 @@ class ReplayFromExport final : public ReplaySource {
     seen.opened = seen.opened || type == opening_type;
     // Only an API session has tools that its host runs.
     seen.through_api = seen.through_api || (type == opening_type && details["agent_id"]) || type == "agent.tool_use";
-    if (seen.first_text == 0 && std::ranges::count(text_types_, type) != 0) seen.first_text = details["seq"].integer().value_or(0);
+    if (seen.first_text == 0 && std::ranges::count(text_types_, type) != 0)
+      seen.first_text = details["seq"].integer().value_or(0);
   }
 
   std::string path_;
@@ -147,7 +152,9 @@ bool ReplaySource::is_api_session(const std::string& session_id) {
   return found && !session_id.empty();
 }
 
-std::unique_ptr<ReplaySource> ReplaySource::open_export(const std::string& path) { return std::make_unique<ReplayFromExport>(path); }
+std::unique_ptr<ReplaySource> ReplaySource::open_export(const std::string& path) {
+  return std::make_unique<ReplayFromExport>(path);
+}
 
 std::unique_ptr<ReplaySource> ReplaySource::open(const ClientOptions& options, const config::Config& draft) {
   if (options.url.empty() && !(options.data.empty() && draft.store.empty()))

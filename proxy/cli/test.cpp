@@ -29,7 +29,8 @@ std::vector<TestCase> cases_in(const std::string& path) {
   const auto whole = config::SourceFile::read(path);
   if (whole) {
     const json::Value root = whole->document.root();
-    for (const json::Value one : root.is_array() ? std::vector(root.elements().begin(), root.elements().end()) : std::vector{root})
+    for (const json::Value one :
+         root.is_array() ? std::vector(root.elements().begin(), root.elements().end()) : std::vector{root})
       cases.push_back({place(whole->document.text(), one.raw().begin()), whole->document, one});
     return cases;
   }
@@ -53,7 +54,8 @@ std::vector<TestCase> cases_in(const std::string& path) {
 std::string why_of(json::Value event) {
   const json::Value reason = event["gateway"]["reason"];
   if (!reason) return "by the tool's policy";
-  const std::string cause = reason["rule"] ? "rule " + json::quote(reason["rule"].string()) : std::string(reason["code"].string());
+  const std::string cause =
+      reason["rule"] ? "rule " + json::quote(reason["rule"].string()) : std::string(reason["code"].string());
   return fmt::format("by {}{}{}", cause, reason["message"] ? ": " : "", reason["message"].string());
 }
 
@@ -71,7 +73,8 @@ class Test final : public Command {
   [[nodiscard]] CaseOptions case_options() const {
     using enum policy::PermissionPolicy;
     if (config_.file.empty() && rules_.empty()) throw UsageError("give --config or --rules");
-    if (!config_.file.empty() && !policy_.empty()) throw UsageError("--policy is for --rules alone; a config has its own");
+    if (!config_.file.empty() && !policy_.empty())
+      throw UsageError("--policy is for --rules alone; a config has its own");
     if (!config_.file.empty()) return {.testing = true};
     for (const auto one : {always_allow, always_ask, automatic}) {
       if (policy_.empty() || policy_ == name_of(one)) return {.testing = true, .policy_of_all = one};
@@ -111,13 +114,16 @@ class Test final : public Command {
     for (const json::Value event : decided["events"].elements()) {
       ++number;
       for (const json::Member member : event.members()) {
-        if (member.key != "expect" && !mcp::nearest_spelling(member.key, std::array<std::string_view, 1>{"expect"}).empty())
-          throw UsageError(fmt::format(R"({}: call {} has {}; did you mean "expect"?)", one.place, number, json::quote(member.key)));
+        if (member.key != "expect" &&
+            !mcp::nearest_spelling(member.key, std::array<std::string_view, 1>{"expect"}).empty())
+          throw UsageError(
+              fmt::format(R"({}: call {} has {}; did you mean "expect"?)", one.place, number, json::quote(member.key)));
       }
       if (!event["expect"]) continue;
       const std::string_view expected = event["expect"].string();
       if (std::ranges::count(permissions, expected) == 0)
-        throw UsageError(fmt::format("{}: call {} expects {}{}", one.place, number, event["expect"].raw(), mcp::spelling_hint(expected, permissions)));
+        throw UsageError(fmt::format("{}: call {} expects {}{}", one.place, number, event["expect"].raw(),
+                                     mcp::spelling_hint(expected, permissions)));
       ++checked_;
       const std::string_view given = event["evaluated_permission"] ? event["evaluated_permission"].string() : "allow";
       if (given == expected) continue;
@@ -126,7 +132,8 @@ class Test final : public Command {
       fmt::print("{}\n", printable(fmt::format("{}{}: call {} ({}): expected {}, got {} {}", one.place, name, number,
                                                event["name"].string(), expected, given, why_of(event))));
     }
-    if (checked_ == checked_before) throw UsageError(one.place + R"(: no call of this case has "expect", so it checks nothing)");
+    if (checked_ == checked_before)
+      throw UsageError(one.place + R"(: no call of this case has "expect", so it checks nothing)");
   }
 
   ConfigOptions config_;

@@ -140,7 +140,8 @@ class Loader {
 }  // namespace
 
 std::expected<Config, Errors> load(const Source& source) {
-  auto file = source.text.empty() ? SourceFile::read(source.file) : SourceFile{source.file, json::Document::trusted(source.text)};
+  auto file = source.text.empty() ? SourceFile::read(source.file)
+                                  : SourceFile{source.file, json::Document::trusted(source.text)};
   if (!file) return std::unexpected(Errors{file.error()});
   return Loader(source, *std::move(file)).load();
 }

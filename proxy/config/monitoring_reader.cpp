@@ -4,11 +4,11 @@
 #include <array>
 #include <set>
 
+#include "mcp/base64.hpp"
 #include "proxy/config/addresses.hpp"
 #include "proxy/config/server_reader.hpp"
 #include "proxy/config/webhook_names.hpp"
 #include "transport/crypto.hpp"
-#include "mcp/base64.hpp"
 
 namespace mcpgate::config {
 namespace {

@@ -79,8 +79,8 @@ class RulesReader {
 
 }  // namespace
 
-std::string read_rules(json::Reader& reader, Expander& expander, json::Fields& gateway, const std::vector<std::string>& more_files, std::vector<SourceFile>& files,
-                       Config& config) {
+std::string read_rules(json::Reader& reader, Expander& expander, json::Fields& gateway,
+                       const std::vector<std::string>& more_files, std::vector<SourceFile>& files, Config& config) {
   RulesReader rules(reader, expander, files, config);
   rules.add_members(gateway);
   for (const json::Value name : reader.elements(gateway["rule_files"])) rules.add_file(expander.path(name), name);

@@ -13,7 +13,10 @@ constexpr std::size_t most_known_marks = 100'000;
 
 std::string mark_key(const Conversation& owner, std::string_view name) {
   const bool in_session = !owner.session_id.empty();
-  return std::string(in_session ? "session " : "principal ").append(in_session ? owner.session_id : owner.principal).append("\n").append(name);
+  return std::string(in_session ? "session " : "principal ")
+      .append(in_session ? owner.session_id : owner.principal)
+      .append("\n")
+      .append(name);
 }
 
 store::Change mark_removal(std::string key) {
@@ -23,7 +26,8 @@ store::Change mark_removal(std::string key) {
 policy::Mark mark_in(const store::Row& row, const json::Document& value) {
   const auto text = [&](std::string_view key) { return std::string(value[key].string()); };
   const store::EventId call{value["seq"].integer().value_or(0) != 0 ? *value["seq"].integer() : row.seq, text("nonce")};
-  return {text("mark"), text("rule"), call.text(), text("server"), text("tool"), store::parse_time(text("set_at")).value_or(store::now())};
+  return {text("mark"),   text("rule"), call.text(),
+          text("server"), text("tool"), store::parse_time(text("set_at")).value_or(store::now())};
 }
 
 store::Time expiry_of(const policy::Mark& mark, const config::Config& config) {
@@ -90,7 +94,8 @@ store::Read<Marks::Known> Marks::read(std::vector<std::string> keys, std::uint64
   const std::scoped_lock lock(mutex_);
   make_room();
   // What was set meanwhile is there already, and stays.
-  for (std::size_t index = 0; index < keys.size() && changes_ == changes_before; ++index) known_.try_emplace(keys[index], known[index]);
+  for (std::size_t index = 0; index < keys.size() && changes_ == changes_before; ++index)
+    known_.try_emplace(keys[index], known[index]);
   co_return known;
 }
 
@@ -99,16 +104,17 @@ void Marks::add_changes(store::Commit& commit, Conversation conversation, std::s
   for (const policy::NewMark& mark : marks) {
     // Only a new row takes the seq of its commit.
     if (use.id.seq == 0) commit.changes.push_back(mark_removal(mark_key(conversation, mark.name)));
-    commit.changes.push_back({.table = marks_table,
-                              .key = mark_key(conversation, mark.name),
-                              .value = json::Object()
-                                           .merge(policy::mark_json({mark.name, mark.rule, {}, use.facets.server, use.facets.tool}))
-                                           .string("principal", conversation.principal)
-                                           .optional_string("session_id", conversation.session_id)
-                                           .number("seq", use.id.seq)
-                                           .string("nonce", use.id.nonce)
-                                           .string("set_at", store::format_time(store::now()))
-                                           .take()});
+    commit.changes.push_back(
+        {.table = marks_table,
+         .key = mark_key(conversation, mark.name),
+         .value = json::Object()
+                      .merge(policy::mark_json({mark.name, mark.rule, {}, use.facets.server, use.facets.tool}))
+                      .string("principal", conversation.principal)
+                      .optional_string("session_id", conversation.session_id)
+                      .number("seq", use.id.seq)
+                      .string("nonce", use.id.nonce)
+                      .string("set_at", store::format_time(store::now()))
+                      .take()});
   }
 }
 
@@ -122,7 +128,8 @@ void Marks::note(Conversation conversation, std::span<const policy::NewMark> mar
   }
 }
 
-transport::Task<bool> Marks::set(Conversation conversation, std::span<const policy::NewMark> marks, const events::Use& use) {
+transport::Task<bool> Marks::set(Conversation conversation, std::span<const policy::NewMark> marks,
+                                 const events::Use& use) {
   store::Commit commit;
   add_changes(commit, conversation, marks, use);
   if (!(co_await store_.commit(std::move(commit))).ok()) co_return false;
@@ -140,13 +147,20 @@ store::Read<std::map<std::string, std::string>> Marks::list(Filter filter, const
   const auto done = co_await store_.work([&](store::Connection& connection) {
     for (const store::Row& row : connection.rows(marks_table)) {
       const auto value = json::Document::trusted(row.value);
-      const auto passes = [&](std::string_view key, const std::string& wanted) { return wanted.empty() || value[key].string() == wanted; };
-      if (!passes("principal", filter.principal) || !passes("session_id", filter.session_id) || !passes("mark", filter.mark)) continue;
+      const auto passes = [&](std::string_view key, const std::string& wanted) {
+        return wanted.empty() || value[key].string() == wanted;
+      };
+      if (!passes("principal", filter.principal) || !passes("session_id", filter.session_id) ||
+          !passes("mark", filter.mark))
+        continue;
       const policy::Mark mark = mark_in(row, value);
       const bool lasts = static_cast<bool>(value["session_id"]);
       if (!lasts && expiry_of(mark, config) <= store::now()) continue;
-      listed[row.key] = json::splice(value.root(), {{"seq", ""}, {"nonce", ""}, {"event_id", json::quote(mark.event_id)},
-                                                    {"expires_at", lasts ? "" : json::quote(store::format_time(expiry_of(mark, config)))}});
+      listed[row.key] = json::splice(
+          value.root(), {{"seq", ""},
+                         {"nonce", ""},
+                         {"event_id", json::quote(mark.event_id)},
+                         {"expires_at", lasts ? "" : json::quote(store::format_time(expiry_of(mark, config)))}});
     }
     return true;
   });
@@ -166,7 +180,8 @@ store::Read<std::size_t> Marks::clear(events::Author author, Filter filter, cons
   }
   const std::size_t count = commit.changes.size();
   if (count == 0) co_return count;
-  commit.events.push_back(events::authored_event("gateway.marks_cleared", author, json::Object().raw("marks", cleared.take()).take()));
+  commit.events.push_back(
+      events::authored_event("gateway.marks_cleared", author, json::Object().raw("marks", cleared.take()).take()));
   const bool stored = (co_await store_.commit(std::move(commit))).ok();
   const std::scoped_lock lock(mutex_);
   for (const auto& [key, mark] : *listed) known_.erase(key);

@@ -1,7 +1,8 @@
 #include "proxy/controls/rates.hpp"
 
-#include "proxy/store/labels.hpp"
 #include <algorithm>
+
+#include "proxy/store/labels.hpp"
 
 namespace mcpgate::controls {
 namespace {
@@ -34,7 +35,8 @@ void Rates::observe(policy::Decision& decision, std::string_view principal) {
 
 Rates::Count::Count(Rates& rates, Limits limits, std::string_view principal, store::Commit& commit) {
   if (limits.empty()) return;
-  if (!rates.fleet_.shared() && std::ranges::none_of(limits, [](const auto& use) { return use.limit->sum.has_value(); })) {
+  if (!rates.fleet_.shared() &&
+      std::ranges::none_of(limits, [](const auto& use) { return use.limit->sum.has_value(); })) {
     refusal_ = rates.counters_.take(limits, principal, store::now());
     return;
   }

@@ -22,8 +22,8 @@ class Rates {
 
   void observe(policy::Decision& decision, std::string_view principal);
 
-  // Counts one call with the commit that records it. For a sum or among replicas that happens within the commit, while no other
-  // can write, and otherwise at once. The object and what it was given must outlive the commit.
+  // Counts one call with the commit that records it. For a sum or among replicas that happens within the commit, while
+  // no other can write, and otherwise at once. The object and what it was given must outlive the commit.
   class Count {
    public:
     Count(Rates& rates, Limits limits, std::string_view principal, store::Commit& commit);

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <set>
 
+#include "mcp/base64.hpp"
 #include "mcp/json/writer.hpp"
 #include "proxy/config/webhook_names.hpp"
 #include "proxy/export/entry.hpp"
 #include "proxy/export/notifiers.hpp"
 #include "proxy/export/poster.hpp"
 #include "transport/crypto.hpp"
-#include "mcp/base64.hpp"
 
 namespace mcpgate::exports {
 namespace {

@@ -30,7 +30,9 @@ class HostToolCall final : public calls::Call {
   [[nodiscard]] events::Author author() const override { return context_.author(session_.id()); }
   [[nodiscard]] sessions::SharedMemory& memory() const override { return *session_.memory(); }
   [[nodiscard]] calls::AskScope ask_scope() const override;
-  [[nodiscard]] controls::Conversation conversation() const override { return {identity.actor.principal, session_.id()}; }
+  [[nodiscard]] controls::Conversation conversation() const override {
+    return {identity.actor.principal, session_.id()};
+  }
   [[nodiscard]] std::string digest() const override;
 
   transport::Clock::time_point begin_waiting() override { return submission_.wait_until; }

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "policy/secrets/scanner.hpp"
 #include "mcp/json/reader.hpp"
+#include "policy/secrets/scanner.hpp"
 
 // An agent's tools are its policy, which masking must not change. So a secret is masked in their prose, and refused
 // anywhere else.

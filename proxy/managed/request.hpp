@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "proxy/api/context.hpp"
 #include "mcp/json/reader.hpp"
+#include "proxy/api/context.hpp"
 #include "proxy/events/config_record.hpp"
 #include "proxy/sessions/api_sessions.hpp"
 

@@ -1,7 +1,7 @@
+#include "proxy/controls/marks.hpp"
 #include "proxy/managed/agents.hpp"
 #include "proxy/managed/routes.hpp"
 #include "proxy/managed/session_access.hpp"
-#include "proxy/controls/marks.hpp"
 
 namespace mcpgate::managed {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "proxy/api/context.hpp"
 #include "mcp/json/reader.hpp"
+#include "proxy/api/context.hpp"
 #include "proxy/vaults/broker.hpp"
 
 namespace mcpgate::managed {
@@ -23,7 +23,7 @@ transport::Task<api::Answer> finish_login(api::Context& context, vaults::Broker&
 transport::Task<api::Answer> forget_login(api::Context& context, vaults::Broker& broker);
 
 // A new session's `vault_ids`. Only an admin may name a vault that belongs to someone else.
-std::vector<std::string> read_vault_ids(const api::Context& context, const vaults::Broker& broker,
-                                        json::Reader& reader, json::Value list);
+std::vector<std::string> read_vault_ids(const api::Context& context, const vaults::Broker& broker, json::Reader& reader,
+                                        json::Value list);
 
 }  // namespace mcpgate::managed

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <charconv>
 
+#include "mcp/base64.hpp"
 #include "proxy/oauth/document.hpp"
 #include "transport/crypto.hpp"
-#include "mcp/base64.hpp"
 
 namespace mcpgate::oauth {
 namespace {

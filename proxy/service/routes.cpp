@@ -8,12 +8,12 @@
 #include "proxy/api/console_routes.hpp"
 #include "proxy/api/event_routes.hpp"
 #include "proxy/api/key_routes.hpp"
+#include "proxy/api/mark_routes.hpp"
 #include "proxy/api/server_routes.hpp"
 #include "proxy/api/stop_routes.hpp"
 #include "proxy/managed/routes.hpp"
 #include "proxy/managed/vault_routes.hpp"
 #include "proxy/service/runtime.hpp"
-#include "proxy/api/mark_routes.hpp"
 
 namespace mcpgate::service {
 

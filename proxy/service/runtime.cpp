@@ -83,7 +83,8 @@ Task<std::expected<void, std::string>> Runtime::reload(config::Config loaded, st
   for (const config::Key& key : generated_keys) loaded.secrets.push_back(key.secret);
   std::ranges::sort(loaded.secrets);
   loaded.secrets.erase(std::ranges::unique(loaded.secrets).begin(), loaded.secrets.end());
-  loaded.policy.secrets = std::make_shared<const policy::SecretScanner>(loaded.secrets, credentials.secrets(), loaded.policy.secrets->personal());
+  loaded.policy.secrets = std::make_shared<const policy::SecretScanner>(loaded.secrets, credentials.secrets(),
+                                                                        loaded.policy.secrets->personal());
   if (!co_await credentials.configure(loaded)) co_return std::unexpected("cannot read the stored credentials");
 
   const auto running = previous ? previous->authenticator.provider() : nullptr;

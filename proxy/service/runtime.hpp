@@ -82,18 +82,8 @@ struct Runtime {
                                      master_key};
   sessions::CredentialWatch credential_watch{snapshots, sessions};
 
-  calls::Path path{snapshots,
-                   stops_in_force,
-                   rates,
-                   marks,
-                   store,
-                   journal,
-                   refusals,
-                   asks,
-                   ask_keys,
-                   workers,
-                   drain,
-                   std::bind_front(&Runtime::url, this)};
+  calls::Path path{snapshots, stops_in_force, rates,    marks,   store, journal,
+                   refusals,  asks,           ask_keys, workers, drain, std::bind_front(&Runtime::url, this)};
   edge::Parts edge{{path, budget, announcements, memories},
                    {snapshots, stops_in_force, journal},
                    sessions,

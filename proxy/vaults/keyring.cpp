@@ -1,4 +1,5 @@
 #include "proxy/vaults/keyring.hpp"
+
 #include "mcp/base64.hpp"
 
 namespace mcpgate::vaults {

@@ -84,21 +84,27 @@ void decide_with_list(benchmark::State& state) {
   for (int index = 0; index < entry_count; ++index) names.string("branch-" + std::to_string(index));
   const json::Document lists = test::hand_written(json::Object().raw("branches", names.take()).take());
   test::Trial trial = trial_with(0);
-  trial.load(test::hand_written(R"([{"id":"a","effect":"deny","when":[{"arg":"/branch","in_list":"branches"}]}])").root(), {},
-             {.lists = {lists.root()}});
+  trial.load(
+      test::hand_written(R"([{"id":"a","effect":"deny","when":[{"arg":"/branch","in_list":"branches"}]}])").root(), {},
+      {.lists = {lists.root()}});
   // Many different values, so that the list is not all in the cache.
   std::vector<json::Document> inputs;
   const json::Document usual = test::hand_written(std::string(arguments));
   for (int index = 0; index < 2 * entry_count; index += 97)
-    inputs.push_back(json::Document::trusted(json::splice(usual.root(), {{"branch", json::quote("branch-" + std::to_string(index))}})));
+    inputs.push_back(json::Document::trusted(
+        json::splice(usual.root(), {{"branch", json::quote("branch-" + std::to_string(index))}})));
   for (std::size_t turn = 0; state.KeepRunning(); ++turn)
     benchmark::DoNotOptimize(policy::decide(trial.policy, trial.call(inputs[turn % inputs.size()].root())));
 }
 
 void decide_with_marks(benchmark::State& state) {
   test::Trial trial = trial_with(0);
-  trial.load(test::hand_written(R"([{"id":"a","effect":"mark","mark":"private"}, {"id":"b","effect":"mark","mark":"untrusted","tools":["x"]},
-                                    {"id":"c","effect":"deny","after":["private","untrusted"]}])").root(), {});
+  trial.load(
+      test::hand_written(
+          R"([{"id":"a","effect":"mark","mark":"private"}, {"id":"b","effect":"mark","mark":"untrusted","tools":["x"]},
+                                    {"id":"c","effect":"deny","after":["private","untrusted"]}])")
+          .root(),
+      {});
   trial.marks = {{.name = "private"}};
   const json::Document input = test::hand_written(std::string(arguments));
   const policy::Call call = trial.call(input.root());

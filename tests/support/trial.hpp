@@ -55,7 +55,8 @@ struct Trial {
   }
 
   [[nodiscard]] policy::Call call(json::Value arguments) const {
-    return {server, tool->name, tool.get(), arguments, &actor, setting, pin, place, nullptr, policy::CallKind::tool, marks};
+    return {server, tool->name, tool.get(), arguments, &actor, setting, pin, place, nullptr, policy::CallKind::tool,
+            marks};
   }
 
   [[nodiscard]] policy::Decision decide(const std::string& arguments = "{}") const {

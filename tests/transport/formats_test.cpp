@@ -3,12 +3,12 @@
 #include <random>
 #include <set>
 
+#include "mcp/base64.hpp"
 #include "transport/client/route.hpp"
 #include "transport/crypto.hpp"
 #include "transport/http_parser.hpp"
 #include "transport/sse.hpp"
 #include "transport/url.hpp"
-#include "mcp/base64.hpp"
 
 namespace mcpgate::transport {
 namespace {

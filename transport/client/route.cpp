@@ -7,11 +7,11 @@
 #include <charconv>
 #include <cstdlib>
 
+#include "mcp/base64.hpp"
 #include "transport/crypto.hpp"
 #include "transport/http.hpp"
 #include "transport/sockets.hpp"
 #include "transport/url.hpp"
-#include "mcp/base64.hpp"
 
 namespace mcpgate::transport {
 namespace {

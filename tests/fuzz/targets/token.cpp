@@ -1,6 +1,7 @@
 #include <cjose/cjose.h>
 
 #include "fuzz/targets/common.hpp"
+#include "mcp/base64.hpp"
 #include "mcp/json/number.hpp"
 #include "mcp/json/writer.hpp"
 #include "mcp/param_headers.hpp"
@@ -11,7 +12,6 @@
 #include "transport/crypto.hpp"
 #include "transport/trace_context.hpp"
 #include "transport/url.hpp"
-#include "mcp/base64.hpp"
 
 // Tokens, keys, cursors, challenges and the masking of secrets. An input that is a JSON object may give a token's
 // "header", "claims" and "signature", and the "keys" of a key set.

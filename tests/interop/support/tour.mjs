@@ -213,6 +213,7 @@ export async function startTourScene(t) {
       approvals: { hold_seconds: 0 },
       auth: { oidc: { issuer: provider.url, audience: mcpAudience, people, scopes: ['mcp'] } },
       rules: [
+        { id: 'seen', effect: 'mark', mark: 'seen', tools: ['read'] },
         { id: 'no-drop', effect: 'deny', tools: ['drop'], message: 'No.' },
         { id: 'two', effect: 'ask', tools: ['glob'], min_approvals: 2 },
         { id: 'watch', effect: 'ask', tools: ['read'], mode: 'observe' },

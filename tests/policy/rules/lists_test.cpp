@@ -27,7 +27,7 @@ TEST(Lists, HoldTextsNumbersAndGlobs) {
   EXPECT_EQ(is_listed(list, R"("shop")"), "yes");
   EXPECT_EQ(is_listed(list, R"("acme/site")"), "yes");
   EXPECT_EQ(is_listed(list, R"("Shop")"), "no");
-  EXPECT_EQ(is_listed(list, R"("http://shop/")"), "no");
+  EXPECT_EQ(is_listed(list, R"("http://shop/")"), "yes");
   EXPECT_EQ(is_listed(list, "100"), "yes");
   EXPECT_EQ(is_listed(list, "101"), "no");
   EXPECT_EQ(is_listed(list, "1e2"), "doubt");

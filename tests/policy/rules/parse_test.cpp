@@ -123,17 +123,23 @@ TEST(ParseRules, RefusesWrongRateLimits) {
 
 TEST(ParseRules, RefusesWrongSums) {
   for (const auto& [members, message] : std::initializer_list<std::pair<const char*, const char*>>{
-           {R"("sum":"/a")", R"("max" is required)"}, {R"("sum":"a","max":1)", R"(did you mean "/a"?)"},
-           {R"("sum":"/a","max":-1)", "over 0"}, {R"("sum":"/a","max":1e25)", "up to 1e24"},
-           {R"("sum":"/a","max":1,"calls":1)", "two limits"}, {R"("calls":1,"mode":"observe")", R"(needs an "id")"},
+           {R"("sum":"/a")", R"("max" is required)"},
+           {R"("sum":"a","max":1)", R"(did you mean "/a"?)"},
+           {R"("sum":"/a","max":-1)", "over 0"},
+           {R"("sum":"/a","max":1e25)", "up to 1e24"},
+           {R"("sum":"/a","max":1,"calls":1)", "two limits"},
+           {R"("calls":1,"mode":"observe")", R"(needs an "id")"},
            {R"("sum":"/a","max":1,"tools":["pay"],"examples":{"match":[{"tool":"get"}]})", "must match"}}) {
-    EXPECT_THAT(faults_in("[]", R"([{"seconds":1,)" + std::string(members) + "}]"), ElementsAre(HasSubstr(message))) << members;
+    EXPECT_THAT(faults_in("[]", R"([{"seconds":1,)" + std::string(members) + "}]"), ElementsAre(HasSubstr(message)))
+        << members;
   }
 }
 
 TEST(ParseRules, AnExampleMayGiveItsMarks) {
-  EXPECT_THAT(faults_in(R"([{"id":"m","effect":"mark","mark":"a","tools":["get"],"examples":{"no_match":[{"tool":"put"}]}},
-      {"id":"r","effect":"deny","after":["a"],"examples":{"match":[{}, {"marks":["a"]}],"no_match":[{"marks":[]}]}}])"), IsEmpty());
+  EXPECT_THAT(
+      faults_in(R"([{"id":"m","effect":"mark","mark":"a","tools":["get"],"examples":{"no_match":[{"tool":"put"}]}},
+      {"id":"r","effect":"deny","after":["a"],"examples":{"match":[{}, {"marks":["a"]}],"no_match":[{"marks":[]}]}}])"),
+      IsEmpty());
 }
 
 TEST(ParseRules, FilesCombineAndShareOneSetOfIds) {

@@ -57,7 +57,8 @@ std::string paying(const std::string& amount) { return R"({"amount":)" + amount 
 
 TEST_F(RateLimiting, ASumIsExactAndSaysWhatIsLeft) {
   test::Trial trial = limited(R"([{"id":"day","sum":"/amount","max":0.6,"seconds":60}])");
-  for (const char* amount : {"0.1", "2e-1", R"("0.10")", "0"}) EXPECT_EQ(trial.outcome(paying(amount)), "allow") << amount;
+  for (const char* amount : {"0.1", "2e-1", R"("0.10")", "0"})
+    EXPECT_EQ(trial.outcome(paying(amount)), "allow") << amount;
   trial.live.now += 20s;
   EXPECT_EQ(trial.decide(paying("0.2000000000000000001")).reason.message,
             "/amount is over the 0.2 that is left of the limit of 0.6 in 60 seconds. Retry in 40 seconds.");
@@ -69,7 +70,8 @@ TEST_F(RateLimiting, ASumIsExactAndSaysWhatIsLeft) {
 
 TEST_F(RateLimiting, ANegativeOrUnreadableAmountIsRefusedAndBuysNoRoom) {
   test::Trial trial = limited(R"([{"id":"day","sum":"/amount","max":100,"seconds":60}])");
-  for (const char* amount : {"-5", R"("-5")", R"("1,000")", R"("")", R"("0x10")", "null", "true", "[1]", "101", "1e999999999999"})
+  for (const char* amount :
+       {"-5", R"("-5")", R"("1,000")", R"("")", R"("0x10")", "null", "true", "[1]", "101", "1e999999999999"})
     EXPECT_EQ(trial.outcome(paying(amount)), "deny day") << amount;
   EXPECT_EQ(trial.outcome("{}"), "deny day");
   EXPECT_EQ(trial.outcome(R"({"amount":1,"Amount":100})"), "deny day");
@@ -78,7 +80,8 @@ TEST_F(RateLimiting, ANegativeOrUnreadableAmountIsRefusedAndBuysNoRoom) {
 }
 
 TEST_F(RateLimiting, ASumTakesEveryItemOfTheCallsThatItSelects) {
-  test::Trial trial = limited(R"([{"id":"day","sum":"/items/*","max":10,"seconds":60,"when":[{"arg":"/currency","equals":"EUR"}]}])");
+  test::Trial trial =
+      limited(R"([{"id":"day","sum":"/items/*","max":10,"seconds":60,"when":[{"arg":"/currency","equals":"EUR"}]}])");
   EXPECT_EQ(trial.outcome(R"({"currency":"EUR","items":[4,5]})"), "allow");
   EXPECT_EQ(trial.outcome(R"({"currency":"JPY","items":[400]})"), "allow");
   EXPECT_EQ(trial.outcome(R"({"currency":"EUR","items":[]})"), "allow");

@@ -96,8 +96,12 @@ TEST(Rules, AfterNeedsAllOfItsMarksAndNamesTheCallsThatSetThem) {
   trial.marks.push_back({.name = "untrusted", .tool = "web_fetch"});
   const Decision asked = trial.decide();
   EXPECT_TRUE(asked.needs_person);
-  EXPECT_EQ(asked.reason.message, R"(Look closely. The mark "private" was set by get_page on wiki (sevt_1). The mark "untrusted" was set by web_fetch.)");
-  EXPECT_EQ(asked.reason.marks, R"([{"mark":"private","rule":"a","event_id":"sevt_1","server":"wiki","tool":"get_page"},{"mark":"untrusted","tool":"web_fetch"}])");
+  EXPECT_EQ(
+      asked.reason.message,
+      R"(Look closely. The mark "private" was set by get_page on wiki (sevt_1). The mark "untrusted" was set by web_fetch.)");
+  EXPECT_EQ(
+      asked.reason.marks,
+      R"([{"mark":"private","rule":"a","event_id":"sevt_1","server":"wiki","tool":"get_page"},{"mark":"untrusted","tool":"web_fetch"}])");
   EXPECT_TRUE(consults_marks(trial.policy, "github", "a"));
   EXPECT_FALSE(consults_marks(trial.policy, "wiki", "a"));
 }
@@ -211,7 +215,8 @@ class RandomRules {
     text += pick({"", "", R"(,"except_principals":["ci"])", R"(,"except_servers":["x"])"});
     text += R"(,"when":[{)";
     if (random_() % 4 == 0) {
-      return text + pick({R"("any":[{"arg":"/n","gt":5},{"target":"path","glob":"**/a"}])", R"("time":{"days":["thu"]})"}) +
+      return text +
+             pick({R"("any":[{"arg":"/n","gt":5},{"target":"path","glob":"**/a"}])", R"("time":{"days":["thu"]})"}) +
              pick({"", R"(,"not":true)"}) + "}]}";
     }
     text += pick({R"("arg":"/n","gt":5)", R"("arg":"/n/*","in":[1,9])", R"("arg":"/command","glob":"*r*")",
@@ -239,7 +244,8 @@ class RandomRules {
 
 Trial trial_of(const std::vector<std::string>& rules) {
   json::Array list;
-  list.raw(R"({"id":"a","effect":"mark","mark":"a","tools":["x"]})").raw(R"({"id":"b","effect":"mark","mark":"b","tools":["x"]})");
+  list.raw(R"({"id":"a","effect":"mark","mark":"a","tools":["x"]})")
+      .raw(R"({"id":"b","effect":"mark","mark":"b","tools":["x"]})");
   for (const std::string& rule : rules) list.raw(rule);
   return with_shell(Trial(list.take()));
 }
@@ -249,7 +255,8 @@ TEST(Rules, AddingADenyAskOrMarkRuleOrAMarkNeverLoosensAndOrderNeverMatters) {
   std::array<int, 3> seen{};
   for (unsigned round = 0; round < 300; ++round) {
     std::vector<std::string> rules;
-    while (rules.size() < round % 7) rules.push_back(random.rule(random.pick({"allow", "allow", "ask", "deny", "mark"})));
+    while (rules.size() < round % 7)
+      rules.push_back(random.rule(random.pick({"allow", "allow", "ask", "deny", "mark"})));
     Trial original = trial_of(rules);
     std::ranges::shuffle(rules, random.engine());
     Trial shuffled = trial_of(rules);
@@ -266,7 +273,8 @@ TEST(Rules, AddingADenyAskOrMarkRuleOrAMarkNeverLoosensAndOrderNeverMatters) {
       ASSERT_GE(after.permission, before.permission) << seed;
       ASSERT_TRUE(!before.needs_person || after.needs_person || after.permission == Permission::deny) << seed;
       // Each call leaves its marks for the next.
-      for (const auto& [trial, decision] : {std::pair(&original, &before), {&shuffled, &reordered}, {&stricter, &after}}) {
+      for (const auto& [trial, decision] :
+           {std::pair(&original, &before), {&shuffled, &reordered}, {&stricter, &after}}) {
         if (after.permission != Permission::deny) set_marks(trial->marks, decision->marks, {});
       }
       ++seen.at(static_cast<std::size_t>(before.permission));
