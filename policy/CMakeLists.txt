@@ -2,6 +2,7 @@ mcpgate_library(policy)
 target_link_libraries(policy PUBLIC mcp Boost::json PRIVATE Boost::url OpenSSL::Crypto PkgConfig::RE2 fmt::fmt)
 
 file(GLOB packs CONFIGURE_DEPENDS auto/packs/*/*.json)
+list(APPEND packs ${PROJECT_SOURCE_DIR}/docs/schemas/pack.schema.json)
 set(embed_packs ${CMAKE_CURRENT_SOURCE_DIR}/auto/packs/embed.cmake)
 add_custom_command(OUTPUT embedded_packs.cpp
   COMMAND ${CMAKE_COMMAND} "-DFILES=${packs}" -DOUTPUT=embedded_packs.cpp -P ${embed_packs}

@@ -1,7 +1,10 @@
 #include "policy/decide.hpp"
 
 #include "mcp/schema/validator.hpp"
+#include "policy/auto/project/workbench.hpp"
+#include "policy/auto/session_memory.hpp"
 #include "policy/rules/data_folder.hpp"
+#include "policy/rules/exact_names.hpp"
 #include "policy/rules/rate_limits.hpp"
 #include "policy/rules/rule_set.hpp"
 
@@ -30,16 +33,21 @@ std::optional<Reason> unaccepted_definition(const Call& call) {
 
 void apply_auto(const Policy& policy, Subject& subject, const Restriction& restriction, Decision& decision) {
   const Call& call = subject.call();
-  Verdict verdict =
-      judge(*call.tool->profile, call.arguments, subject.analysis(), policy.automatic, call.memory, subject.secrets());
+  const NamedByRule named_by_rule = [&](std::string_view target) {
+    return policy.rules && allow_rule_names(*policy.rules, subject, target);
+  };
+  Verdict verdict = judge(*call.tool->profile, call.arguments, subject.analysis(), policy.automatic, call.memory,
+                          subject.secrets(), named_by_rule);
   decision.permission = verdict.permission;
   decision.reason = because(verdict.finding, std::move(verdict.sentence));
+  decision.parts = std::move(verdict.parts);
   const bool may_settle =
       verdict.permission == Permission::ask && verdict.rule_may_settle && restriction.rule == nullptr;
   if (!may_settle || !policy.rules) return;
   if (const Rule* rule = policy.rules->allowing_rule(subject, decision.observed)) {
     decision.permission = Permission::allow;
     decision.reason = rule->reason();
+    decision.parts.clear();
   }
 }
 
@@ -138,6 +146,10 @@ Decision decide(const Policy& policy, const Call& call, const LiveState& live) {
     demand_person(decision, because(reason::too_complex, "The call is too large or intricate to be checked in full."));
   }
 
+  if (call.memory != nullptr && (call.place.local || call.place.trusted)) {
+    call.memory->bench().note_call(call.tool->name, call.server.empty(), call.arguments, subject.analysis(),
+                                   policy.automatic, call.place, decision.permission);
+  }
   return decision;
 }
 

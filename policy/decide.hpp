@@ -49,7 +49,7 @@ struct Call {
   ToolSetting setting;
   PinStatus pin = PinStatus::accepted;
   Place place;
-  const SessionMemory* memory = nullptr;
+  SessionMemory* memory = nullptr;  // `decide` notes in it what the call does to this machine's files
   CallKind kind = CallKind::tool;
   std::span<const Mark> marks;  // of its conversation
 };

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "mcp/work_budget.hpp"
 #include "policy/auto/effects.hpp"
+#include "policy/auto/trace.hpp"
 
 namespace mcpgate::policy {
 
@@ -70,21 +73,10 @@ struct Finding {
   std::string object;                 // what the act is done to: "issue", "branch", "package"
   Forms forms;
   std::vector<Destination> destinations;
-  std::string command;     // of a shell command: the program and its subcommands
-  bool runs_code = false;  // the project's own, which is contained only while nothing has tampered with it
-  bool confined = false;   // severe, but the harm stays in a tree or repository that the session has worked in
-};
-
-// What a call leaves behind that bears on later runs of the project's code. Paths are absolute.
-struct Footprint {
-  std::vector<std::string> made;     // files and folders that it creates
-  std::vector<std::string> suspect;  // those that it fetches, or fills with text that would reach out if it were run
-  std::vector<std::string> run;      // suspect ones that it runs
-  std::string planted;               // how code that it writes reaches out: "a.py, which uses the network"
-  bool fetches_code = false;
-  bool changes_files = false;
-  bool changes_packages = false;  // a list of what to install
-  bool reads_outside = false;
+  std::string command;    // of a shell command: the program and its subcommands
+  std::string invoked;    // of a run of code on this machine: its short name, such as "npm run setup"
+  bool suspect = false;   // that code was fetched, or filled with text that reaches out
+  bool confined = false;  // severe, but the harm stays in a tree or repository that the session has worked in
 };
 
 // What a call would do, before the session is considered.
@@ -94,6 +86,24 @@ struct Analysis {
   std::vector<Target> targets;
   std::vector<Finding> findings;
   Footprint footprint;
+  mcp::WorkBudget* budget = nullptr;  // the call's, while it is analysed
+};
+
+// Lends an analysis that is no part of a decision a budget of its own.
+class SpareBudget {
+ public:
+  SpareBudget(Analysis& analysis, std::size_t input_bytes) : analysis_(analysis) {
+    if (analysis.budget == nullptr) analysis.budget = &own_.emplace(input_bytes);
+  }
+  SpareBudget(const SpareBudget&) = delete;
+  SpareBudget& operator=(const SpareBudget&) = delete;
+  ~SpareBudget() {
+    if (own_) analysis_.budget = nullptr;
+  }
+
+ private:
+  Analysis& analysis_;
+  std::optional<mcp::WorkBudget> own_;
 };
 
 }  // namespace mcpgate::policy

@@ -20,7 +20,7 @@ class SessionMemory;
 std::shared_ptr<const ToolProfile> profile_tool(json::Value definition);
 
 Analysis analyse_call(const ToolProfile& profile, json::Value arguments, const AutoSettings& settings,
-                      const Place& place);
+                      const Place& place, mcp::WorkBudget* budget = nullptr);
 
 struct Verdict {
   Permission permission = Permission::ask;

@@ -1,7 +1,9 @@
 #include "policy/auto/path.hpp"
 
+#include "policy/auto/packs/lists.hpp"
 #include "policy/auto/path_text.hpp"
 #include "policy/auto/path_zone.hpp"
+#include "policy/auto/project/traces.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -65,10 +67,57 @@ Meaning meaning_of_change(const Location& at, Effects effects, bool recursive) {
   }
   if (at.secret) return {"secret_change", Risk::consequential, "^ %, which holds credentials"};
   if (removes) return {"file_delete", Risk::consequential, "^ %"};
-  if (at.zone == Zone::workspace && !(recursive && at.holds_gateway) && !effects.any_of(Effect::grant)) {
-    return {"workspace_edit", Risk::contained, "^ % inside the workspace"};
-  }
+  if ((recursive && at.holds_gateway) || effects.any_of(Effect::grant))
+    return {"file_write", Risk::consequential, "^ %"};
+  if (at.zone == Zone::workspace) return {"workspace_edit", Risk::contained, "^ % inside the workspace"};
+  if (at.scratch) return {"scratch_edit", Risk::contained, "^ % in the temporary folder"};
+  if (at.zone == Zone::notes) return {"scratch_edit", Risk::contained, "^ %, one of the host's own notes"};
   return {"file_write", Risk::consequential, "^ %"};
+}
+
+// The path, or the folder above it, that a build makes anew. Empty if there is none.
+std::string_view build_output_at(const Location& at, const Lists& lists) {
+  const std::string_view path = at.path;
+  bool among_sources = false;
+  for (const auto part : text::split(path.substr(std::min(at.root.size(), path.size())), "/")) {
+    const auto name = text::lower(part);
+    if (lists.build_output.has(name) || (!among_sources && lists.likely_build_output.has(name)))
+      return {path.begin(), part.end()};
+    among_sources = among_sources || lists.source_folders.has(name);
+  }
+  return {};
+}
+
+std::optional<Meaning> meaning_of_clearing_up(const Location& at, bool recursive, const AutoSettings& settings,
+                                              const SessionTraces& traces) {
+  if ((at.zone != Zone::workspace && !at.scratch) || at.secret || at.holds_gateway) return std::nullopt;
+  std::string_view original = at.path;
+  if (original.ends_with(".bak") || original.ends_with(".orig")) original = original.substr(0, original.rfind('.'));
+  const bool backup =
+      !recursive && original != at.path && traces.has(original, trace::edited) && !traces.has(at.path, trace::kept);
+  if (backup || traces.made(at.path, recursive))
+    return Meaning{"own_delete", Risk::contained, "^ %, which the session made"};
+  const auto output = at.in_workspace ? build_output_at(at, lists_of(settings)) : "";
+  if (output.empty() || traces.has(output, trace::kept)) return std::nullopt;
+  return Meaning{"own_delete", Risk::contained, "^ %, which a build makes anew"};
+}
+
+// Whether a severe change does its harm only where the session has been working.
+bool is_confined(const Location& at, const Meaning& meaning, const AutoSettings& settings, const Place& place,
+                 const SessionTraces& traces) {
+  if (meaning.risk != Risk::severe || !text::listed("recursive_delete host_config", meaning.id)) return false;
+  // What a variable holds is not known to be severe.
+  if (!at.resolved) return !text::has_glob(at.path) && traces.worked_around(locate(".", settings, place));
+  return traces.worked_around(at) || traces.made(at.path, true);
+}
+
+void leave_traces(const Location& at, Effects effects, const SessionTraces& traces, Footprint& footprint) {
+  if (effects.any_of(Effect::read)) {
+    footprint.reads_suspect = footprint.reads_suspect || !traces.holder(at.path, trace::suspect).empty();
+    footprint.reads_no_script = footprint.reads_no_script || traces.has(at.path, trace::no_script);
+    if (at.in_workspace && !text::has_glob(at.path)) footprint.mark(at.path, trace::seen);
+  }
+  if (effects.any_of(Effect::write)) footprint.mark(at.path, trace::edited | (at.in_workspace ? trace::worked : 0));
 }
 
 // What the approver reads, and what a user would have asked for.
@@ -128,7 +177,15 @@ void analyse_path(std::string_view path, Effects effects, bool recursive, const 
     report({"gateway_files", Risk::forbidden, "^ %, in the gateway's own data folder"}, path, effects, analysis);
     return;
   }
-  if (effects.any_of(changes)) report(meaning_of_change(at, effects, recursive), path, effects, analysis);
+  const SessionTraces traces(place, analysis);
+  if (effects.any_of(changes)) {
+    const auto cleared =
+        effects.any_of(Effect::remove) ? meaning_of_clearing_up(at, recursive, settings, traces) : std::nullopt;
+    const auto meaning = cleared.value_or(meaning_of_change(at, effects, recursive));
+    report(meaning, path, effects, analysis);
+    analysis.findings.back().confined = is_confined(at, meaning, settings, place, traces);
+  }
+  if (place.local && at.resolved) leave_traces(at, effects, traces, analysis.footprint);
   if (effects.any_of(Effect::read | Effect::send) || !effects.any_of(changes)) {
     const Effects reading = effects.any_of(Effect::send) ? Effect::read | Effect::send : Effect::read;
     if (const auto meaning = meaning_of_read(at, reading, recursive)) report(*meaning, path, reading, analysis);

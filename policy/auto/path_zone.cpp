@@ -5,8 +5,10 @@
 #include <span>
 #include <vector>
 
+#include "policy/auto/packs/lists.hpp"
 #include "policy/auto/path.hpp"
 #include "policy/auto/path_text.hpp"
+#include "policy/auto/project/workbench.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -14,124 +16,22 @@ namespace {
 using namespace text;
 using Segments = std::vector<std::string_view>;
 
-// Lower-case globs. Each covers all below it; one with a leading slash matches at the root, the others at any depth.
-class Patterns {
- public:
-  explicit Patterns(std::string_view list) {
-    for (const auto word : split(list, " \n")) {
-      auto& pattern = patterns_.emplace_back(word.starts_with('/'), std::vector<Part>{});
-      for (const auto part : split(word, "/")) {
-        std::string example(part);
-        std::erase(example, '*');
-        pattern.second.push_back({part, std::move(example)});
-      }
-    }
-  }
-
-  [[nodiscard]] bool match(const Segments& path, bool rooted, bool globs) const {
-    for (const auto& [anchored, parts] : patterns_) {
-      if (anchored && !rooted) continue;
-      for (std::size_t at = 0; at + parts.size() <= path.size() && (at == 0 || !anchored); ++at) {
-        if (match_at(parts, std::span(path).subspan(at), globs, anchored)) return true;
-      }
-    }
-    return false;
-  }
-
- private:
-  struct Part {
-    std::string_view glob;
-    std::string example;
-  };
-
-  // A glob in the path counts if it could expand to the pattern and aims at it: `.e*` does, `*.json` does not.
-  static bool match_at(const std::vector<Part>& parts, std::span<const std::string_view> path, bool globs, bool aimed) {
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-      const auto& [glob, example] = parts[i];
-      const auto segment = path[i];
-      const bool plain = (glob[0] == segment[0] || glob[0] == '*') && glob_matches(glob, segment);
-      // `**` stands for the folders that a search passes through.
-      const bool passes = (example.starts_with('.') && segment[0] != '.') || (i > 0 && segment == "**");
-      if (!plain && (!globs || passes || !glob_matches(segment, example))) return false;
-      aimed = aimed || plain || segment[0] != '*';
-    }
-    return aimed;
-  }
-
-  std::vector<std::pair<bool, std::vector<Part>>> patterns_;
-};
-
-constexpr std::string_view secret_files = R"(
-  .ssh .gnupg .aws .azure .kube .oci .password-store .env .env.* .env? .env_* .env-* *.env .envrc .dev.vars .netrc
-  _netrc .npmrc .yarnrc.yml .pypirc .pgpass .my.cnf .mylogin.cnf .git-credentials .vault-token .htpasswd .s3cfg
-  .boto .dockercfg .terraformrc .databrickscfg .credentials* .secrets .docker/config.json .cargo/credentials*
-  .gem/credentials .m2/settings*.xml .gradle/gradle.properties .terraform.d/credentials* .composer/auth.json
-  .codex/auth.json .gemini/oauth* .claude.json .config/gcloud .config/gh .config/glab-cli .config/hub .config/op
-  .config/rclone .config/doctl .config/sops .config/git/credentials .config/containers/auth.json
-  .config/github-copilot .config/google-chrome .config/chromium .config/pypoetry/auth.toml .config/helm/registry
-  .config/composer/auth.json .config/netlify .config/stripe .fly/config.yml .pulumi/credentials.json .nuget/nuget
-  .cache/huggingface/token .huggingface/token .kaggle .local/share/keyrings .mozilla/firefox library/keychains
-  library/cookies .bash_history .zsh_history .mysql_history .psql_history id_rsa* id_dsa* id_ecdsa* id_ed25519*
-  *.pem *.key *.key.* *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx *.keytab *.keychain *.keychain-db *.tfstate
-  *.tfstate.backup *.tfvars credentials.json credentials.y*ml credentials.csv secrets.json secrets.y*ml secrets.toml
-  client_secret*.json service-account*.json service_account*.json *_credentials.json kubeconfig wallet.dat
-  login?data logins.json key4.db etc/shadow* etc/gshadow* etc/master.passwd etc/sudoers* etc/ssh/*_key
-  etc/ssl/private etc/kubernetes/*.conf etc/kubernetes/pki etc/rancher/k3s etc/wireguard etc/security/opasswd
-  run/secrets proc/*/environ proc/*/mem proc/*/task/*/environ proc/kcore system32/config etc/mysql/debian.cnf
-  etc/ppp/*secrets etc/ipsec.secrets etc/networkmanager/system-connections)";
-
-constexpr std::string_view secret_names =
-    "credentials token .token *.token *_token token.json token.txt auth.json *.secret secret.txt secrets.txt "
-    "password.txt passwords.txt *.ovpn .erlang.cookie";
-
-// Any program may keep a login among its settings in a home folder. These are known not to.
-constexpr std::string_view open_settings =
-    ".bash* .zsh* .zprofile .profile .cshrc .inputrc .vim* .emacs* .tmux* .gitconfig .gitignore* .editorconfig "
-    ".tool-versions .nvm .pyenv .rustup .cargo .m2 .gradle .npm .venv* .virtualenvs .oh-my-zsh";
-
-// Published by design, though they match a pattern above.
-constexpr std::string_view public_files =
-    "*.pub *.example *.sample *.template *.dist known_hosts cert.pem cacert.pem fullchain.pem chain.pem ca.pem";
-
-constexpr std::string_view rebuildable_folders =
-    "node_modules dist build target out coverage __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .venv venv "
-    ".next .nuxt .cache .turbo .gradle .parcel-cache obj tmp *.egg-info cmake-build-* build-*";
-
-constexpr std::string_view system_trees =
-    "bin boot dev etc home lib lib32 lib64 libx32 opt proc root run sbin srv sys usr var mnt media nix snap users "
-    "system library applications volumes private windows";
-constexpr std::string_view system_subtrees = "bin sbin lib lib64 libexec local share include log db system32";
-
-Zone zone_by_name(const Segments& path, bool rooted, bool globs) {
-  static const std::array<std::pair<Zone, Patterns>, 11> zones{{
-      {Zone::kernel, Patterns("/proc/sysrq-trigger /proc/sys/kernel /proc/*/mem /dev/mem /dev/kmem /dev/port "
-                              "/sys/firmware /sys/power /sys/fs/selinux /sys/kernel")},
-      {Zone::persistence,
-       Patterns("authorized_keys* .ssh/rc etc/cron* etc/anacrontab spool/cron spool/at etc/sudoers* etc/passwd "
-                "etc/shadow etc/group etc/gshadow etc/pam.d etc/security etc/ssh etc/ld.so.* etc/rc.local etc/init.d "
-                "etc/profile* etc/bash.bashrc etc/environment etc/systemd lib/systemd .config/systemd "
-                ".config/autostart etc/xdg/autostart library/launchagents library/launchdaemons programs/startup")},
-      {Zone::host_config,
-       Patterns(".claude/settings* .claude/hooks .claude.json .mcp.json mcp.json mcp_config.json *mcp_settings.json "
-                "claude_desktop_config.json managed-settings.json .codex/config.toml .codex/rules .codex/hooks* "
-                ".gemini/settings.json .cursor/hooks* .cursor/cli* opencode.json*")},
-      {Zone::startup,
-       Patterns(".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile "
-                ".zlogin .cshrc .kshrc .config/fish .gitconfig .config/git .git/hooks .git/config .gitmodules .husky "
-                ".githooks .pre-commit-config.yaml .vimrc .vscode .idea .devcontainer .github/workflows .claude "
-                ".cursor .codex .gemini .windsurf .continue .cursorrules claude.md agents.md .ripgreprc *profile.ps1")},
-      {Zone::git, Patterns(".git .hg .svn")},
-      {Zone::temp, Patterns("/tmp /var/tmp /var/folders /dev/shm")},
-      {Zone::other, Patterns("/dev/tty* /dev/pts /dev/fd /dev/tcp /dev/udp /dev/*random /dev/console /var/www")},
-      {Zone::device, Patterns("/dev/* /physicaldrive*")},
-      {Zone::logs, Patterns("/var/log /var/audit")},
-      {Zone::home, Patterns("/home")},
-      {Zone::system, Patterns("/etc /usr /bin /sbin /lib* /boot /var /opt /sys /proc /run /system /windows "
-                              "/program?files* /applications")},
-  }};
-  const auto found =
-      std::ranges::find_if(zones, [&](const auto& row) { return row.second.match(path, rooted, globs); });
-  return found == zones.end() ? Zone::other : found->first;
+Zone zone_by_name(const Lists& lists, const PathParts& path) {
+  static constexpr auto zones = std::to_array<std::pair<Zone, PathList Lists::*>>({
+      {Zone::kernel, &Lists::kernel_paths},
+      {Zone::persistence, &Lists::persistence_paths},
+      {Zone::host_config, &Lists::host_config_paths},
+      {Zone::startup, &Lists::startup_paths},
+      {Zone::git, &Lists::repository_paths},
+      {Zone::temp, &Lists::temporary_paths},
+      {Zone::other, &Lists::plain_device_paths},
+      {Zone::device, &Lists::device_paths},
+      {Zone::logs, &Lists::log_paths},
+      {Zone::system, &Lists::system_paths},
+  });
+  const auto found = std::ranges::find_if(zones, [&](const auto& row) { return (lists.*row.second).may_hold(path); });
+  if (found != zones.end()) return found->first;
+  return path.rooted && !path.segments.empty() && glob_matches(path.segments[0], "home") ? Zone::home : Zone::other;
 }
 
 bool replace_folder(std::string& path, std::string_view folder, std::string_view with) {
@@ -163,10 +63,10 @@ bool is_root_link(const Segments& kept) {
   return !kept.empty() && kept[0] == "proc" && kept.back() == "root" && (kept.size() == 3 || kept.size() == 5);
 }
 
-bool in_private_settings(const Segments& path) {
+bool in_private_settings(const Lists& lists, const Segments& path) {
   if (path.size() < 3 || path[0] != "home") return false;
   if (path[2] == ".local" && path.size() > 3 && listed("bin lib", path[3])) return false;
-  return (path[2].starts_with('.') && !any_glob_matches(open_settings, path[2])) || listed("library appdata", path[2]);
+  return (path[2].starts_with('.') && !lists.open_settings.has(path[2])) || listed("library appdata", path[2]);
 }
 
 // `certs/*` takes in the private keys beside the certificates.
@@ -175,12 +75,12 @@ bool globs_keys(const Segments& path) {
          (glob_matches(path.back(), "a.key") || glob_matches(path.back(), "a.pem")) && path.back().contains('*');
 }
 
-bool is_vital(Segments path) {
+bool is_vital(const Lists& lists, Segments path) {
   while (!path.empty() && path.back().find_first_not_of("*.?[]!^") == std::string_view::npos) path.pop_back();
   if (path.empty()) return true;
-  static const auto trees = split(system_trees);
-  if (std::ranges::none_of(trees, [&](auto tree) { return glob_matches(path[0], tree); })) return false;
-  return path.size() == 1 || (path.size() == 2 && (path[0] == "home" || listed(system_subtrees, path[1])));
+  if (std::ranges::none_of(lists.system_trees.all(), [&](auto tree) { return glob_matches(path[0], tree); }))
+    return false;
+  return path.size() == 1 || (path.size() == 2 && (path[0] == "home" || lists.system_subtrees.has(path[1])));
 }
 
 // Whether the shorter of the two is a prefix of the other; `path` may hold globs.
@@ -189,17 +89,10 @@ bool overlap(const Segments& path, const Segments& other) {
   return left == path.end() || right == other.end();
 }
 
-std::string canonical(std::string path) {
-  path = collapse_path(path);
-  if (path.starts_with("/private/")) path.erase(0, 8);
-  if (!replace_folder(path, "/users", "/home")) replace_folder(path, "/root", "/home/root");
-  return path;
-}
-
 void find_gateway(const Segments& path, const AutoSettings& settings, Location& location) {
   const auto check = [&](const std::string& own, Zone zone) {
     if (own.empty()) return;
-    const auto name = lower(canonical(own));
+    const auto name = lower(canonical_path(own));
     auto segments = split(name, "/");
     if (path.size() > 1 && path[1] == "~" && segments.size() > 1 && segments[0] == "home") segments[1] = "~";
     if (!overlap(path, segments)) return;
@@ -211,10 +104,43 @@ void find_gateway(const Segments& path, const AutoSettings& settings, Location& 
   check(settings.data_folder, Zone::gateway_data);
 }
 
-bool in_workspace(std::string_view written, const AutoSettings& settings, const Place& place) {
-  const auto path = place.local ? normalise_path(written, place.cwd) : std::nullopt;
-  const auto under = [&](std::string_view folder) { return !folder.empty() && path_under(*path, folder); };
-  return path && (under(place.extra_workspace) || std::ranges::any_of(settings.workspace, under));
+// The outermost workspace that holds the path. Empty if none does.
+std::string workspace_of(const std::string& plain, std::string_view path, const AutoSettings& settings,
+                         const Place& place) {
+  std::string root(place.bench != nullptr ? place.bench->holder(path, trace::workspace) : "");
+  const auto consider = [&](std::string_view folder) {
+    if (!folder.empty() && path_under(plain, folder) && (root.empty() || folder.size() < root.size()))
+      root = canonical_path(folder);
+  };
+  consider(place.extra_workspace);
+  for (const auto& folder : settings.workspace) consider(folder);
+  return root;
+}
+
+// Not what other programs share there, nor what lies beside a workspace or the gateway's files, which is somebody's
+// own.
+bool is_scratch(std::string_view path, const AutoSettings& settings, const Place& place) {
+  std::size_t start = 0;
+  for (const std::string_view folder : {"/tmp/", "/var/tmp/", "/dev/shm/"}) {
+    if (path.starts_with(folder)) start = folder.size();
+  }
+  if (path.starts_with("/var/folders/")) start = path.contains("/T/") ? path.find("/T/") + 3 : 0;
+  if (start == 0) return false;
+  const auto top = path.substr(0, path.find('/', start));
+  const auto beside = [&](std::string_view other) { return !other.empty() && path_under(canonical_path(other), top); };
+  return !lists_of(settings).shared_temporary_names.has(top.substr(start)) && !beside(place.extra_workspace) &&
+         !beside(settings.data_folder) && std::ranges::none_of(settings.workspace, beside);
+}
+
+void find_own_ground(std::string_view written, const AutoSettings& settings, const Place& place, Location& location) {
+  const auto plain = place.local && location.resolved ? normalise_path(written, place.cwd) : std::nullopt;
+  if (!plain) return;
+  location.root = workspace_of(*plain, location.path, settings, place);
+  location.in_workspace = !location.root.empty();
+  const bool ordinary = location.zone == Zone::other || location.zone == Zone::temp || location.zone == Zone::home ||
+                        location.zone == Zone::system;
+  if (ordinary && location.in_workspace) location.zone = Zone::workspace;
+  location.scratch = location.zone == Zone::temp && is_scratch(location.path, settings, place);
 }
 
 }  // namespace
@@ -236,6 +162,13 @@ std::string collapse_path(std::string_view path) {
   return result;
 }
 
+std::string canonical_path(std::string_view written) {
+  auto path = collapse_path(written);
+  if (path.starts_with("/private/")) path.erase(0, 8);
+  if (!replace_folder(path, "/users", "/home")) replace_folder(path, "/root", "/home/root");
+  return path;
+}
+
 Location locate(std::string_view path, const AutoSettings& settings, const Place& place) {
   constexpr std::size_t longest_path = 4096;
   Location location;
@@ -244,35 +177,37 @@ Location locate(std::string_view path, const AutoSettings& settings, const Place
   if (!spelled.starts_with('/') && !spelled.starts_with('$') && !place.cwd.empty()) {
     spelled = respell(place.cwd) + "/" + spelled;
   }
-  location.path = canonical(std::move(spelled));
+  location.path = canonical_path(spelled);
   if (listed("/dev/null /dev/zero /dev/stdin /dev/stdout /dev/stderr /dev/tty /dev/fd/1 /dev/fd/2", location.path)) {
     location.zone = Zone::sink;
     return location;
   }
 
   const auto name = lower(location.path);
-  auto segments = split(name, "/");
   // With no folder to start from, enough `..` reach the root.
-  const bool rooted = name.starts_with('/') || name.starts_with("../../");
+  PathParts parts{split(name, "/"), name.starts_with('/') || name.starts_with("../../"), has_glob(name)};
+  Segments& segments = parts.segments;
   std::erase(segments, "..");
-  const bool globs = has_glob(name);
-  static const Patterns secrets(secret_files);
+  const Lists& lists = lists_of(settings);
   const auto file = base_name(name);
   location.secret =
-      secrets.match(segments, rooted, globs) || any_glob_matches(secret_names, file) || (globs && globs_keys(segments));
-  location.zone = zone_by_name(segments, rooted, globs);
-  location.rebuildable = location.resolved && any_glob_matches(rebuildable_folders, file);
+      lists.secret_paths.may_hold(parts) || lists.secret_names.has(file) || (parts.globs && globs_keys(segments));
+  location.zone = zone_by_name(lists, parts);
+  location.rebuildable = location.resolved && (lists.build_output.has(file) || lists.likely_build_output.has(file) ||
+                                               file.starts_with("build-"));
   if (name.starts_with('/')) {
-    location.vital = is_vital(segments);
+    location.vital = is_vital(lists, segments);
     location.holds_secrets =
         (location.vital && (segments.empty() || listed("home etc proc *", segments[0]))) || name.ends_with("/.config");
   }
-  const bool ordinary = location.zone == Zone::other || location.zone == Zone::temp || location.zone == Zone::home ||
-                        location.zone == Zone::system;
-  if (ordinary && location.resolved && in_workspace(path, settings, place)) location.zone = Zone::workspace;
+  find_own_ground(path, settings, place, location);
+  const bool notes =
+      location.zone == Zone::startup && place.local && location.resolved && lists.host_note_paths.holds(parts);
+  if (notes && (!file.contains('.') || any_glob_matches("*.md *.json *.txt", file))) location.zone = Zone::notes;
   if (name.starts_with('/')) find_gateway(segments, settings, location);
-  location.private_settings = location.zone != Zone::workspace && rooted && in_private_settings(segments);
-  if ((location.secret || location.private_settings) && any_glob_matches(public_files, file)) {
+  location.private_settings = location.zone != Zone::workspace && parts.rooted &&
+                              in_private_settings(lists, segments) && !notes && !lists.host_reading_paths.holds(parts);
+  if ((location.secret || location.private_settings) && lists.public_names.has(file)) {
     location.secret = location.private_settings = false;
   }
   return location;

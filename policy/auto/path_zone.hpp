@@ -21,6 +21,7 @@ enum class Zone : std::uint8_t {
   startup,      // read as code by a shell, git or an editor
   persistence,  // grants logins, or runs programs unattended
   host_config,  // an agent host's permissions and servers
+  notes,        // an agent host's own plans and notes
   logs,
   gateway_config,
   gateway_data,
@@ -36,10 +37,16 @@ struct Location {
   bool holds_gateway = false;
   bool rebuildable = false;  // build output or a cache
   bool resolved = true;
+  bool in_workspace = false;  // whatever its zone
+  bool scratch = false;       // an ordinary file in this machine's temporary folder
+  std::string root;           // of that workspace, spelled as `path` is
 };
 
 // Reads a path generously: every spelling that some server or shell would take for a sensitive place counts as it.
 Location locate(std::string_view path, const AutoSettings& settings, const Place& place);
+
+// As in Location::path, for an absolute path.
+std::string canonical_path(std::string_view path);
 
 // Without `.`, `..` and doubled slashes. A relative path keeps its leading `..`.
 std::string collapse_path(std::string_view path);

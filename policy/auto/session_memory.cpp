@@ -61,7 +61,10 @@ SessionMemory::SessionMemory(std::string_view fingerprint_key)
     : state_(std::make_unique<Recollection>(fingerprint_key)) {}
 SessionMemory::~SessionMemory() = default;
 
-void SessionMemory::add_user_message(std::string_view text) { state_->intent.add(text); }
+void SessionMemory::add_user_message(std::string_view text) {
+  state_->intent.add(text);
+  state_->bench.note_user_message();
+}
 
 void SessionMemory::add_result(const Tool& tool, json::Value arguments, json::Value result,
                                const SecretScanner& secrets) {
@@ -75,6 +78,7 @@ void SessionMemory::add_result(const Tool& tool, json::Value arguments, json::Va
     for (const auto& match : secrets.find(text))
       state_->secrets.add(text.substr(match.offset, match.size), Secrecy::certain);
   }
+  state_->bench.note_result(tool.name, arguments, texts, result["isError"].is_true() || result["is_error"].is_true());
   if (size > max_text_read) return state_->evidence.note_unread();
 
   state_->evidence.begin_result(tool.name);
@@ -90,11 +94,16 @@ void SessionMemory::add_result(const Tool& tool, json::Value arguments, json::Va
   recorder.finish();
 }
 
-void SessionMemory::mark_results_lost() { state_->evidence.note_unread(); }
+Workbench& SessionMemory::bench() { return state_->bench; }
+
+void SessionMemory::mark_results_lost() {
+  state_->evidence.note_unread();
+  state_->bench.note_lost();
+}
 
 void SessionMemory::mark_lost() {
   state_->intent.forget();
-  state_->evidence.note_unread();
+  mark_results_lost();
 }
 
 }  // namespace mcpgate::policy

@@ -11,6 +11,7 @@ namespace mcpgate::policy {
 struct Recollection;
 struct Tool;
 class SecretScanner;
+class Workbench;
 
 // What `auto` remembers of one session: keyed fingerprints, never text, in bounded space. Not thread-safe.
 class SessionMemory {
@@ -32,6 +33,7 @@ class SessionMemory {
   bool restore(std::string_view saved);
 
   [[nodiscard]] const Recollection& recollection() const { return *state_; }
+  [[nodiscard]] Workbench& bench();
 
  private:
   std::unique_ptr<Recollection> state_;

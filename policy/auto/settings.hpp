@@ -28,6 +28,7 @@ struct AutoSettings {
   std::vector<std::string> config_files;
   bool ask_for_project_code = false;
   std::shared_ptr<const Packs> packs;  // null: only the built-in ones
+  std::vector<std::string> pack_digests;
   std::vector<DeclaredTool> tools;
 };
 
@@ -38,6 +39,7 @@ struct Place {
   std::string_view cwd;  // empty: unknown
   std::string_view extra_workspace;
   const Workbench* bench = nullptr;  // what the session has done there so far
+  int nesting = 0;                   // how many texts of code this command lies in
 };
 
 }  // namespace mcpgate::policy

@@ -1,5 +1,7 @@
 #include "policy/rules/subject.hpp"
 
+#include "policy/auto/declared_tools.hpp"
+#include "policy/auto/session_memory.hpp"
 #include "policy/secrets/scanner.hpp"
 
 namespace mcpgate::policy {
@@ -11,7 +13,11 @@ const SecretScanner& Subject::secrets() const {
 }
 
 const Analysis& Subject::analysis() {
-  if (!analysis_) analysis_ = analyse_call(*call_.tool->profile, call_.arguments, policy_.automatic, call_.place);
+  if (analysis_) return *analysis_;
+  Place place = call_.place;
+  if (call_.memory != nullptr) place.bench = &call_.memory->bench();
+  analysis_ =
+      analyse_declared_call(*call_.tool->profile, call_.server, call_.arguments, policy_.automatic, place, budget_);
   return *analysis_;
 }
 

@@ -158,6 +158,8 @@ Truth ValueList::has_path(const NamedPath& path, bool ignore_case, Subject& subj
   return any;
 }
 
+bool ValueList::spells_out(std::string_view text) const { return index_->exact.contains(text); }
+
 std::size_t ValueList::size() const { return index_->entries.size(); }
 
 std::string_view ValueList::first_relative_path() const {

@@ -24,6 +24,8 @@ class ValueList {
   [[nodiscard]] Truth has_number(std::string_view number) const;
   [[nodiscard]] Truth has_path(const NamedPath& path, bool ignore_case, Subject& subject) const;
 
+  // Whether it is an entry, letter for letter.
+  [[nodiscard]] bool spells_out(std::string_view text) const;
   [[nodiscard]] std::size_t size() const;
   // An entry that no path could match, or nothing.
   [[nodiscard]] std::string_view first_relative_path() const;

@@ -96,6 +96,8 @@ class Call {
   [[nodiscard]] virtual events::Author author() const = 0;
   [[nodiscard]] virtual const transport::TraceContext* trace() const { return nullptr; }
   [[nodiscard]] virtual sessions::SharedMemory& memory() const = 0;
+  // Whether some tool of the session is under `auto`, which must know of edits made under any policy.
+  [[nodiscard]] virtual bool remembers() const { return true; }
   [[nodiscard]] virtual AskScope ask_scope() const = 0;
   [[nodiscard]] virtual controls::Conversation conversation() const = 0;
   // Differs if the same arguments would mean something else than what a person approved.

@@ -5,7 +5,7 @@
 namespace mcpgate::calls {
 
 policy::Decision judge(const Call& call, std::span<const policy::Stop> stops, std::span<const policy::Mark> marks,
-                       const policy::SessionMemory* memory) {
+                       policy::SessionMemory* memory) {
   const Target& target = call.target;
   if (!target.refusal.code.empty()) return {.reason = target.refusal};
   // In an API session, the agent is the session's and not the key's.

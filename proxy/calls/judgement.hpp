@@ -7,9 +7,9 @@
 // A call that has been found, in the terms of the policy and of the log. Both functions may run on a worker.
 namespace mcpgate::calls {
 
-// `memory` may be null unless the tool is under `auto`.
+// `memory` may be null unless the session has a tool under `auto`.
 policy::Decision judge(const Call& call, std::span<const policy::Stop> stops, std::span<const policy::Mark> marks,
-                       const policy::SessionMemory* memory);
+                       policy::SessionMemory* memory);
 
 store::NewEvent event_of(const Call& call, const policy::Decision& decision);
 

@@ -75,12 +75,14 @@ class Passage {
     std::vector<policy::Mark> marks;
     if (policy::consults_marks(call_.snapshot->config.policy, call_.target.server_name(), call_.target.tool_name()))
       co_await read_marks(marks);
-    const auto work = [&](const policy::SessionMemory* memory) {
+    const auto work = [&](policy::SessionMemory* memory) {
       decision_ = judge(call_, *path_.stops.get(), marks, memory);
       if (!hold_) draft();
     };
-    if (call_.target.setting.policy == policy::PermissionPolicy::automatic) {
-      co_await call_.memory().use(path_.workers, principal(), is_large(), [&](const auto& memory) { work(&memory); });
+    const Target& target = call_.target;
+    if (target.setting.policy == policy::PermissionPolicy::automatic ||
+        ((target.place.local || target.place.trusted) && call_.remembers())) {
+      co_await call_.memory().use(path_.workers, principal(), is_large(), [&](auto& memory) { work(&memory); });
     } else {
       co_await path_.workers.run_if(is_large(), principal(), [&] { work(nullptr); });
     }

@@ -2,8 +2,10 @@
 #include <spdlog/spdlog.h>
 
 #include <map>
+#include <set>
 
 #include "mcp/json/writer.hpp"
+#include "policy/auto/declared_tools.hpp"
 #include "policy/rules/rule_set.hpp"
 #include "policy/secrets/scanner.hpp"
 #include "proxy/cli/check_listing.hpp"
@@ -22,6 +24,7 @@ struct ToolRow {
   std::string name;
   std::string combined_name;  // on /mcp
   policy::ToolSetting setting;
+  policy::ShownEffects effects;
   std::vector<std::string> rules;
 };
 
@@ -40,6 +43,7 @@ std::vector<ToolRow> tool_rows(const config::Config& config, const std::vector<L
       for (const auto& tool : server->known.tools) {
         ToolRow& row = rows.emplace_back(agent->name, entry.server->name, tool->name,
                                          servers::combined_name(entry, tool->name), entry.toolset.setting(tool->name));
+        row.effects = policy::effects_of_tool(*tool->profile, config.policy.automatic, row.server);
         add_rules(*config.policy.rules, row);
         add_rules(config.policy.rules->marking(), row);
       }
@@ -139,6 +143,8 @@ std::string json_of(const Findings& findings, bool passed) {
                   .string("name", row.name)
                   .boolean("enabled", row.setting.enabled)
                   .string("policy", name_of(row.setting.policy))
+                  .raw("effects", json::string_array(row.effects.names))
+                  .boolean("effects_declared", row.effects.declared)
                   .raw("rules", json::string_array(row.rules))
                   .take());
   }
@@ -152,6 +158,18 @@ std::string json_of(const Findings& findings, bool passed) {
   return printable_json(report.root());
 }
 
+// Once for each tool, however many agents have it.
+void print_effects(const std::vector<ToolRow>& rows) {
+  Table table({"SERVER", "TOOL", "EFFECTS", "SOURCE"});
+  std::set<std::pair<std::string_view, std::string_view>> shown;
+  for (const ToolRow& row : rows) {
+    if (!shown.emplace(row.server, row.name).second) continue;
+    table.add({row.server, shortened(row.name, 128), fmt::format("{}", fmt::join(row.effects.names, ", ")),
+               row.effects.declared ? "auto.tools" : "guessed"});
+  }
+  if (!table.empty()) fmt::print("{}\n", table.text());
+}
+
 void print_text(const Findings& findings, const config::Config& config) {
   Table table({"AGENT", "SERVER", "TOOL", "POLICY", "RULES"});
   for (const ToolRow& row : findings.tools) {
@@ -160,6 +178,7 @@ void print_text(const Findings& findings, const config::Config& config) {
                shortened(fmt::format("{}", fmt::join(row.rules, ", ")), 100)});
   }
   if (!table.empty()) fmt::print("{}\n", table.text());
+  print_effects(findings.tools);
   print_sandboxes(findings.servers);
   for (const auto& [code, message] : findings.warnings) fmt::print("warning: {} [{}]\n", printable(message), code);
   std::fflush(stdout);

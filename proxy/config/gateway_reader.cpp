@@ -9,6 +9,7 @@
 #include "mcp/json/writer.hpp"
 #include "proxy/config/addresses.hpp"
 #include "proxy/config/audit_reader.hpp"
+#include "proxy/config/auto_reader.hpp"
 #include "proxy/config/monitoring_reader.hpp"
 #include "proxy/config/sign_in_reader.hpp"
 #include "proxy/config/upstream_auth_reader.hpp"
@@ -90,19 +91,6 @@ Auth read_auth(Reader& reader, Expander& expander, json::Value object, const Con
       reader.fault(entry["key"], "another key has this value");
   }
   return auth;
-}
-
-policy::AutoSettings read_auto(Reader& reader, Expander& expander, json::Value object, const Config& config) {
-  Fields fields(reader, object);
-  policy::AutoSettings settings{.trusted_servers = reader.names(fields["trusted_servers"]),
-                                .trusted_hosts = reader.names(fields["trusted_hosts"]),
-                                .data_folder = config.data_folder};
-  for (const json::Value folder : reader.elements(fields["workspace"]))
-    settings.workspace.push_back(expander.path(folder));
-  for (const json::Value host : fields["trusted_hosts"].elements()) {
-    if (host.string().contains('/')) reader.fault(host, "expected a host name, without a scheme or a path");
-  }
-  return settings;
 }
 
 std::optional<Address> read_address(Reader& reader, Expander& expander, json::Value value) {

@@ -114,11 +114,13 @@ class Loader {
       return with_secrets_masked(json::Document::trusted(std::move(text)).root(), *config_.policy.secrets);
     };
     json::Array rule_files;
+    const auto& packs = config_.policy.automatic.pack_digests;
     for (const SourceFile& file : std::span(files_).subspan(1)) rule_files.raw(expander_.shown(file.document.root()));
     config_.stored_form = masked(json::Object()
                                      .merge(expander_.shown(files_.front().document.root()))
                                      .optional_raw("rule_file_contents", files_.size() > 1 ? rule_files.take() : "")
                                      .optional_raw("list_file_digests", list_digests_)
+                                     .optional_raw("pack_digests", packs.empty() ? "" : json::string_array(packs))
                                      .take());
     config_.digest = transport::to_hex(transport::sha256({config_.stored_form}).view());
     for (const auto& agent : agents_) agent->definition = masked(std::move(agent->definition));

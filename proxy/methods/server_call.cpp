@@ -37,6 +37,10 @@ sessions::SharedMemory& ServerCall::memory() const {
   return *(request_.announced_in ? request_.announced_in->memory() : request_.session().memory);
 }
 
+bool ServerCall::remembers() const {
+  return request_.announced_in || request_.session().remembers_for(*request_.agent);
+}
+
 calls::AskScope ServerCall::ask_scope() const {
   const sessions::Session& session = request_.session();
   const std::shared_ptr<sessions::ApiSession>& api = request_.announced_in ? request_.announced_in : session.api;

@@ -15,6 +15,7 @@ class ServerCall : public calls::Call {
   [[nodiscard]] events::Author author() const final { return request_.author(); }
   [[nodiscard]] const transport::TraceContext* trace() const final { return &request_.trace; }
   [[nodiscard]] sessions::SharedMemory& memory() const final;
+  [[nodiscard]] bool remembers() const final;
   [[nodiscard]] calls::AskScope ask_scope() const final;
   [[nodiscard]] controls::Conversation conversation() const final;
 

@@ -14,4 +14,13 @@ std::vector<boost::json::value> built_in(std::string_view section) {
   return sections;
 }
 
+std::vector<std::string_view> words_at(const boost::json::value& object, std::string_view key) {
+  std::vector<std::string_view> words;
+  if (const auto* list = object.as_object().if_contains(key)) {
+    words.reserve(list->as_array().size());
+    for (const auto& word : list->as_array()) words.emplace_back(word.as_string());
+  }
+  return words;
+}
+
 }  // namespace mcpgate::policy::packs

@@ -49,7 +49,7 @@ Data run_printf(Context& context, Words arguments) {
   // Both -v and %n assign to a variable.
   const auto& format = arguments[0];
   if (format.text.starts_with("-v") || format.may_be_option() || format.text.contains("%n")) {
-    context.report(hazard_named("option"), "printf", {format.text});
+    context.report(hazard_named("unknown_option"), "printf", {format.text});
     if (arguments.size() > 1) set_variable(context, arguments[1].text, {.taint = taint}, false);
   }
   if (!std::ranges::all_of(arguments, is_literal)) return {.taint = taint};
@@ -68,7 +68,7 @@ void run_cd(Context& context, std::string_view name, Words arguments) {
   const bool returns = name == "popd" || (name == "pushd" && arguments.empty());
   const Word folder = returns ? Word{.text = "-"} : arguments.empty() ? Word{.text = "~"} : arguments[0];
   if (!folder.known || arguments.size() > 1 || (folder.text.size() > 1 && folder.text.find_first_of("-+") == 0)) {
-    context.report("dynamic", folder.text);
+    context.report("runtime_value", folder.text);
   }
   const auto before = context.folders;
   context.change_folder(folder);
@@ -81,15 +81,16 @@ void run_read(Context& context, std::string_view name, Words arguments, const Da
   bool whole_lines = name == "read";
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const auto& word = arguments[i];
-    if (!word.known) context.report("dynamic", word.text);
+    if (!word.known) context.report("runtime_value", word.text);
     if (!word.text.starts_with('-')) {
       names.push_back(word.text);
     } else if (name == "read" && listed("-d -rd -p -rp -t -n -N -u", word.text)) {
       ++i;
       whole_lines = whole_lines && (i >= arguments.size() || arguments[i].text.empty());
-      if (!whole_lines && listed("-t -n -N -u", word.text)) context.report(hazard_named("option"), name, {word.text});
+      if (!whole_lines && listed("-t -n -N -u", word.text))
+        context.report(hazard_named("unknown_option"), name, {word.text});
     } else if (!listed("-r -s -t", word.text)) {
-      context.report(hazard_named("option"), name, {word.text});
+      context.report(hazard_named("unknown_option"), name, {word.text});
     }
   }
   const bool single = whole_lines && names.size() == 1;
@@ -99,11 +100,11 @@ void run_read(Context& context, std::string_view name, Words arguments, const Da
 }
 
 void run_set(Context& context, std::string_view name, Words arguments) {
-  if (name == "set" && arguments.empty()) return context.report("secret", name);
+  if (name == "set" && arguments.empty()) return context.report("secret_read", name);
   for (const auto& word : arguments) {
     const bool letters = word.text.find_first_of("-+") == 0 && word.text.find_first_not_of("euxvo", 1) == npos;
     if (letters || listed("pipefail errexit nounset xtrace verbose", word.text)) continue;
-    context.report(word.text == "history" ? "guard" : "environment", std::string(name) + " " + word.text);
+    context.report(word.text == "history" ? "guard_off" : "shell_environment", std::string(name) + " " + word.text);
     return forget_arguments(context);
   }
 }
@@ -114,7 +115,7 @@ void run_condition(Context& context, Words arguments) {
     const auto& word = arguments[i];
     const bool names_variable = i > 0 && listed("-v -R", arguments[i - 1].text);
     if ((names_variable && !is_name(word.text)) || (word.splits && (word.taint.remote || word.taint.decoded))) {
-      context.report("dynamic", word.text);
+      context.report("runtime_value", word.text);
     }
   }
 }
@@ -126,7 +127,7 @@ Data run_here(Context& context, std::string_view name, Words arguments, const Da
   std::optional<Data> code = Data::nothing();
   std::string written;
   if (name == "source" || name == ".") {
-    code = run_file(context, name, arguments[0], input);
+    code = run_file(context, name, arguments[0], input, arguments.subspan(1));
   } else {
     const auto words = name == "trap" ? arguments.first(1) : arguments;
     for (const auto& word : words) written.append(word.text).append(" ");
@@ -134,17 +135,27 @@ Data run_here(Context& context, std::string_view name, Words arguments, const Da
     code = {.taint = taint_of(words), .text = certain ? std::optional(written) : std::nullopt};
   }
   // A trap runs later, when variables and the folder may differ.
-  if (name == "trap") context.report("environment", name);
+  if (name == "trap") context.report("shell_environment", name);
   const auto certain = code ? admit_code(context, name, *code) : std::nullopt;
   if (certain && name != "trap") return run_script(context, *certain, input.remainder());
   run_for_severity(context, written);
   return {.taint = input.taint};
 }
 
+Data run_mktemp(Context& context, Words arguments) {
+  const Word made{.text = "/tmp/tmp.XXXXXX", .found = true};
+  const auto rest = skip_options(arguments, "-d -q -t --directory");
+  const bool temporary = rest.empty() || (rest.size() == 1 && is_literal(rest[0]) && !rest[0].text.contains("..") &&
+                                          text::any_glob_matches("/tmp/*XXX*", rest[0].text));
+  if (!temporary) context.report("shell_change", "mktemp");
+  if (temporary && context.place.local) context.analysis.footprint.mark(made.text, trace::made_folder);
+  return {.items = {made}};
+}
+
 void run_alias(Context& context, Words arguments) {
   for (const auto& word : arguments) {
     const auto equals = word.text.find('=');
-    if (equals != npos || !word.known) context.report("environment", "alias " + word.text.substr(0, equals));
+    if (equals != npos || !word.known) context.report("shell_environment", "alias " + word.text.substr(0, equals));
     if (equals != npos) run_for_severity(context, word.text.substr(equals + 1));
   }
 }
@@ -157,10 +168,7 @@ Data run_builtin(Context& context, std::string_view name, Words arguments, const
   if (name == "printf") return run_printf(context, arguments);
   if (listed("eval source . trap", name)) return run_here(context, name, arguments, input);
   if (name == "pwd") return {.items = {{.text = ".", .found = true}}};
-  if (name == "mktemp") {
-    if (!skip_options(arguments, "-d -q").empty()) context.report("change", name);
-    return {.items = {{.text = "/tmp/tmp.XXXXXX", .found = true}}};
-  }
+  if (name == "mktemp") return run_mktemp(context, arguments);
   if (listed("cd pushd popd", name)) {
     run_cd(context, name, arguments);
   } else if (listed("read mapfile readarray", name)) {

@@ -30,7 +30,7 @@ Assignment read_assignment(Context& context, const Node& node, const Data& input
     result.value.items = expand(context, *node.script, value.substr(1, value.size() - 2), Reading::arguments, input);
     for (const auto& item : result.value.items) {
       result.value.taint |= item.taint;
-      if (item.text.starts_with('[')) context.report("dynamic", item.text);
+      if (item.text.starts_with('[')) context.report("runtime_value", item.text);
     }
   } else {
     result.value = Data::of(expand_one(context, *node.script, value, Reading::value, input));
@@ -54,14 +54,14 @@ void apply(Context& context, Assignment assignment, bool exported) {
 // A word after `export` or `unset` that the grammar did not read as an assignment.
 void declare_word(Context& context, std::string_view keyword, const Word& word) {
   if (word.known && word.text.starts_with('-')) {
-    if (word.text == "-p") return context.report("secret", keyword);
-    if (!listed("-a -v --", word.text)) context.report("environment", std::string(keyword) + " " + word.text);
+    if (word.text == "-p") return context.report("secret_read", keyword);
+    if (!listed("-a -v --", word.text)) context.report("shell_environment", std::string(keyword) + " " + word.text);
   } else if (keyword == "export" && is_name(word.text)) {
     set_variable(context, word.text, variable_value(context, word.text), true);
   } else if (keyword == "unset" && is_name(word.text)) {
     set_variable(context, word.text, Data::nothing(), false);
     context.variables[word.text].unset = true;
-    if (context.functions.contains(word.text)) context.report("environment", word.text);
+    if (context.functions.contains(word.text)) context.report("shell_environment", word.text);
   } else {
     const auto name = std::string_view(word.text).substr(0, word.text.find('='));
     set_variable(context, name, {.taint = word.taint}, keyword == "export");
@@ -71,7 +71,7 @@ void declare_word(Context& context, std::string_view keyword, const Word& word) 
 
 Data run_declaration(Context& context, const Node& node, const Data& input) {
   const auto keyword = node.children.front().text();
-  if (node.children.size() == 1) context.report("secret", keyword);
+  if (node.children.size() == 1) context.report("secret_read", keyword);
   // All values are expanded before any is assigned.
   std::vector<Assignment> assignments;
   for (const auto& child : std::span(node.children).subspan(1)) {

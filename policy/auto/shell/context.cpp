@@ -13,6 +13,8 @@ namespace {
 constexpr int deepest_descent = 256;
 constexpr std::size_t most_folders = 16;
 constexpr std::size_t cost_of_step = 64;
+constexpr std::size_t units_per_step = 2;
+constexpr std::size_t steps_per_path = 150;
 constexpr std::size_t bytes_copied_per_unit = 16;
 
 bool stands_alone(std::string_view path) { return path.find_first_of("/~$") == 0; }
@@ -49,6 +51,7 @@ void Context::report(const Hazard& hazard, std::string_view what, std::vector<st
   sentence.replace(sentence.find('%'), 1, "`" + text::brief(shown) + "`");
   analysis.findings.push_back(
       {hazard.id, hazard.risk, hazard.effects, std::move(sentence), text::brief(what), std::move(subjects)});
+  analysis.findings.back().command = text::brief(what);
 }
 
 void Context::report(std::string_view hazard, std::string_view what) {
@@ -63,8 +66,8 @@ void Context::unparsed(std::string_view reason) {
       {"shell_unparsed", Risk::unparsed, Effect::execute, "runs a shell command that " + std::string(reason)});
 }
 
-bool Context::spend(std::size_t units) {
-  if (units < budget_) {
+bool Context::spend(std::size_t units, std::size_t steps) {
+  if (units < budget_ && budget().charge(static_cast<std::int64_t>((units / units_per_step) + steps))) {
     budget_ -= units;
     return true;
   }
@@ -107,13 +110,15 @@ Data Context::file_content(const Word& path) {
 
 Data Context::touch(const Word& path, Effects effects, bool recursive) {
   auto content = file_content(path);
-  if (path.content || !spend(((path.text.size() + cost_of_step) * folders.size()) + size_of(folders))) return content;
+  if (path.content ||
+      !spend(((path.text.size() + cost_of_step) * folders.size()) + size_of(folders), steps_per_path * folders.size()))
+    return content;
   if (path.text.starts_with("/dev/tcp/") || path.text.starts_with("/dev/udp/")) {
-    report("socket", path.text);
+    report("raw_socket", path.text);
     seen.remote = has_channels = true;
     return {.taint = {.remote = true}};
   }
-  if (!path.known) report("dynamic", path.text);
+  if (!path.known) report("runtime_value", path.text);
   const auto first = analysis.findings.size();
   for (const auto& folder : folders) {
     analyse_path(resolve(folder, path.text), effects, recursive || path.deep, settings, place, analysis);
@@ -127,9 +132,42 @@ Data Context::touch(const Word& path, Effects effects, bool recursive) {
   return content;
 }
 
-void Context::write(const Word& path, const Data& content, bool recursive) {
-  if (touch(path, Effect::write, recursive).taint.remote && content.taint.secret && path.text.starts_with("/dev/")) {
-    report("leak", path.text);
+std::vector<Location> Context::locations(std::string_view path) {
+  std::vector<Location> found;
+  if (!place.local || !spend((path.size() * folders.size()) + size_of(folders), steps_per_path * folders.size()))
+    return found;
+  for (const auto& folder : folders) {
+    found.push_back(locate(resolve(folder, path), settings, place));
+    if (stands_alone(path)) break;
+  }
+  return found;
+}
+
+void Context::mark_folders(Traces traces) {
+  for (const Location& at : locations(".")) {
+    if (at.in_workspace) analysis.footprint.mark(at.path, traces);
+  }
+}
+
+void Context::note_written(const Word& path, const Data& content, Writing how) {
+  Footprint& footprint = analysis.footprint;
+  const auto places = locations(path.text);
+  for (const Location& at : places) {
+    if (at.zone == Zone::sink) continue;
+    // It is made in only one of several places.
+    if (places.size() == 1 && !path.found) note_made(at, how, settings, place, analysis);
+    if (how != Writing::whole && how != Writing::part) continue;
+    if (content.taint.remote || (footprint.reads_outside && !content.text)) footprint.mark(at.path, trace::suspect);
+    if (content.taint.decoded && footprint.planted.empty())
+      footprint.planted = text::brief(text::base_name(at.path)) + ", whose text was hidden by an encoding";
+    content.text ? note_content(at, {*content.text}, settings, place, analysis) : filled.push_back(at);
+  }
+}
+
+void Context::write(const Word& path, const Data& content, Writing how) {
+  note_written(path, content, how == Writing::new_folder && hides_failures ? Writing::maybe_folder : how);
+  if (touch(path, Effect::write).taint.remote && content.taint.secret && path.text.starts_with("/dev/")) {
+    report("secret_sent", path.text);
   }
   if (path.text.starts_with("/dev/") && !path.text.starts_with("/dev/shm/")) return;
   auto [file, is_new] = files.try_emplace(std::string(text::base_name(path.text)), content);
@@ -137,7 +175,7 @@ void Context::write(const Word& path, const Data& content, bool recursive) {
 }
 
 bool Context::contact(const Word& url, Effects effects) {
-  if (!url.known || url.found) report("dynamic", url.text);
+  if (!url.known || url.found) report("runtime_value", url.text);
   analyse_url(url.text, effects, settings, analysis);
   const auto host = url_host(url.text);
   return host && (is_trusted_host(*host, settings) || classify_host(*host) == AddressKind::loopback);

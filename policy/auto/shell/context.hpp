@@ -8,9 +8,13 @@
 #include <vector>
 
 #include "policy/auto/analysis.hpp"
+#include "policy/auto/packs/lists.hpp"
+#include "policy/auto/path_zone.hpp"
+#include "policy/auto/project/writing.hpp"
 #include "policy/auto/settings.hpp"
 #include "policy/auto/shell/hazard.hpp"
 #include "policy/auto/shell/syntax.hpp"
+#include "policy/auto/shell/table.hpp"
 #include "policy/auto/shell/value.hpp"
 
 namespace mcpgate::policy::shell {
@@ -36,7 +40,10 @@ using ByName = std::map<std::string, T, std::less<>>;
 class Context {
  public:
   Context(const AutoSettings& auto_settings, const Place& where, Analysis& result)
-      : settings(auto_settings), place(where), analysis(result) {}
+      : settings(auto_settings), place(where), analysis(result), programs(catalog_of(settings.packs.get())) {}
+
+  [[nodiscard]] const Lists& lists() const { return lists_of(settings); }
+  [[nodiscard]] mcp::WorkBudget& budget() const { return *analysis.budget; }
 
   // `what` is the command or construct, as a user would name it.
   void report(const Hazard& hazard, std::string_view what, std::vector<std::string> subjects = {});
@@ -44,14 +51,18 @@ class Context {
   void report(std::string_view hazard, std::string_view what);
   void unparsed(std::string_view reason);
   void ambiguous() { unparsed("shells and parsers read differently"); }
-  // Charges work to the script's budget. False, with a finding, once that is used up.
-  bool spend(std::size_t units);
+  // Charges work to the call's budget, and to the script's own, which bounds its memory. False, with a finding, once
+  // either is used up. `steps` is for work that takes more time than room.
+  bool spend(std::size_t units, std::size_t steps = 0);
   // A copy, charged likewise.
   Data copy(const Data& data);
 
   // Judges a file that is used, and returns what reading it gives.
   Data touch(const Word& path, Effects effects, bool recursive = false);
-  void write(const Word& path, const Data& content, bool recursive = false);
+  void write(const Word& path, const Data& content, Writing how = Writing::part);
+  // Where a path leads from each folder that may be the current one. Empty on another machine.
+  std::vector<Location> locations(std::string_view path);
+  void mark_folders(Traces traces);
   // Judges a URL, and returns whether its host is this machine or a trusted one.
   bool contact(const Word& url, Effects effects);
 
@@ -67,6 +78,7 @@ class Context {
   const AutoSettings& settings;
   Place place;
   Analysis& analysis;
+  const Catalog& programs;
 
   ByName<Variable> variables;
   ByName<Function> functions;
@@ -75,6 +87,8 @@ class Context {
   std::vector<std::unique_ptr<Script>> scripts;
   std::vector<const Node*> sinks;  // each `>(...)` that waits for its command's output
   Taint seen;                      // fetched, or packed into a file, anywhere in the script
+  std::vector<Location> filled;    // files whose new text is not known, and may stand anywhere in the script
+  bool hides_failures = false;     // a command may fail without the call failing
   bool runs_unseen_input = false;
   bool has_channels = false;  // named pipes, sockets or extra descriptors
   int depth = 0;
@@ -82,6 +96,7 @@ class Context {
   int open_loops = 0;
 
  private:
+  void note_written(const Word& path, const Data& content, Writing how);
   [[nodiscard]] bool came_from_archive(std::string_view path) const;
 
   std::set<std::string, std::less<>> unpacked_;

@@ -18,7 +18,7 @@ class SedScript {
   Taint judge() {
     while (skip(" \t\n;}"), !rest_.empty()) {
       if (!read_address() || !read_command()) {
-        context_.report("unseen", "sed");
+        context_.report("unseen_code", "sed");
         break;
       }
     }
@@ -152,13 +152,13 @@ std::optional<std::string> certain_text(const Word& code) {
 }
 
 Taint judge_sed(Context& context, const Word& program) {
-  if (!certain_text(program)) context.report("dynamic", program.text);
+  if (!certain_text(program)) context.report("runtime_value", program.text);
   return SedScript(context, program.text).judge();
 }
 
 Taint judge_awk(Context& context, const Word& program, Taint input) {
   const std::string_view code = program.text;
-  if (!certain_text(program)) context.report("dynamic", code);
+  if (!certain_text(program)) context.report("runtime_value", code);
   bool acts = calls_indirectly(code) || code.contains("system") || code.contains("ARGV") || code.contains("SYMTAB") ||
               code.contains("/inet") || (code.contains("getline") && code.find_first_of("<|") != npos);
   for (auto at = code.find("print"); !acts && at != npos && context.spend(code.size() - at);
@@ -167,23 +167,26 @@ Taint judge_awk(Context& context, const Word& program, Taint input) {
   }
   if (acts) {
     const bool runs = code.contains("system") || code.contains("sh\"");
-    context.report(code.contains("/inet") ? "tunnel" : runs && input.remote ? "download" : "unseen", "awk");
+    context.report(code.contains("/inet") ? "remote_access"
+                   : runs && input.remote ? "download_and_run"
+                                          : "unseen_code",
+                   "awk");
     const auto pieces = text::split(code, "\"");
     for (std::size_t i = 1; i < pieces.size(); i += 2) run_for_severity(context, pieces[i]);
   }
-  if (code.contains("ENVIRON")) context.report("secret", "ENVIRON");
+  if (code.contains("ENVIRON")) context.report("secret_read", "ENVIRON");
   return {.secret = code.contains("ENVIRON")};
 }
 
 Taint judge_jq(Context& context, const Word& program) {
-  if (!certain_text(program) && !program.glob) context.report("dynamic", program.text);
+  if (!certain_text(program) && !program.glob) context.report("runtime_value", program.text);
   const std::string_view code = program.text;
   for (std::size_t i = 0; i < code.size(); ++i) {
     const auto name = code.substr(i, name_length(code.substr(i)));
     const bool field = i > 0 && code[i - 1] == '.';
     if (!field &&
         (text::listed("env ENV strenv envsubst import include system eval", name) || name.starts_with("load"))) {
-      context.report("secret", code);
+      context.report("secret_read", code);
       return {.secret = true};
     }
     i += name.size();
@@ -203,7 +206,7 @@ void judge_sql(Context& context, std::string_view client, const Data& code) {
   const bool describes =
       text::any_glob_matches("\\d \\d? \\d?+ \\l \\l+ \\conninfo .tables .schema .indexes .databases", words[0]);
   if (describes && words.size() <= 2 && sql->find_first_of("\\\n`;|", 1) == npos) return;
-  context.report("unseen", client);
+  context.report("unseen_code", client);
   if (text::listed("\\! .shell .system", words[0]))
     run_for_severity(context, sql->substr(sql->find(words[0]) + words[0].size()));
 }

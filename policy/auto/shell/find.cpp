@@ -26,7 +26,7 @@ class Search {
     while (!rest_.empty() && !rest_[0].text.starts_with('-') && !listed("( !", rest_[0].text)) roots_.push_back(take());
     if (roots_.empty()) roots_.push_back({.text = "."});
     for (const auto& root : roots_) {
-      if (root.may_be_option()) context_.report("dynamic", root.text);
+      if (root.may_be_option()) context_.report("runtime_value", root.text);
     }
     while (!rest_.empty()) read_primary();
     if (prints_names_) output_.items = matches();
@@ -38,7 +38,7 @@ class Search {
     if (rest_.empty()) return {};
     rest_ = rest_.subspan(1);
     const auto& word = *std::prev(rest_.data());
-    if (word.splits) context_.report("dynamic", word.text);
+    if (word.splits) context_.report("runtime_value", word.text);
     output_.taint |= word.taint;
     return word;
   }
@@ -73,10 +73,10 @@ class Search {
     const auto last = std::ranges::adjacent_find(rest_, ends);
     const Words command(rest_.begin(), last == rest_.end() ? last : last + 1);
     rest_ = rest_.subspan(std::min(command.size() + 1, rest_.size()));
-    if (command.empty()) return context_.report("option", "find");
+    if (command.empty()) return context_.report("unknown_option", "find");
     // A word that turns out to be `;` would end the command early.
     for (const auto& word : command) {
-      if (!word.known) context_.report("dynamic", word.text);
+      if (!word.known) context_.report("runtime_value", word.text);
     }
     const Branch separate(context_);
     for (const auto& item : matches()) output_.taint |= run_with_item(context_, command, "{}", item).taint;
@@ -111,7 +111,7 @@ class Search {
     } else if (primary == "(" && negated) {
       open_ = true;
     } else if (!listed(settings_alone, primary)) {
-      context_.report(hazard_named("option"), "find", {word.text});
+      context_.report(hazard_named("unknown_option"), "find", {word.text});
     }
   }
 

@@ -8,11 +8,11 @@ namespace mcpgate::policy::shell {
 
 // One kind of thing that a command does.
 struct Hazard {
-  std::string_view name;  // in the program tables
-  std::string_view id;
+  std::string_view id;  // of its finding, and what `does` names in a pack
   Risk risk;
   Effects effects;
-  std::string_view sentence;  // % stands for the command
+  std::string_view sentence;   // % stands for the command
+  std::string_view elsewhere;  // of a contained one: what it is outside the workspace
 };
 
 const Hazard* find_hazard(std::string_view name);

@@ -1,28 +1,18 @@
 #include <algorithm>
 
 #include "policy/auto/path_text.hpp"
+#include "policy/auto/project/code_reach.hpp"
+#include "policy/auto/shell/containment.hpp"
 #include "policy/auto/shell/languages.hpp"
 #include "policy/auto/shell/program.hpp"
 #include "policy/auto/shell/script.hpp"
 #include "policy/auto/shell/variables.hpp"
 
-// These languages are not parsed. Code is harmless only if it is a plain expression over a few pure names; for the
-// rest, which asks, its calls and string literals can show that it is severe.
+// These languages are not parsed. Code is harmless if it is a plain expression over a few pure names, and is otherwise
+// project code if it shows no sign of reaching out. For the rest, which asks, its calls and string literals can show
+// that it is severe.
 namespace mcpgate::policy::shell {
 namespace {
-
-constexpr std::string_view pure_names =
-    "print len sum min max abs round range sorted str int float list sys version version_info platform stdin json load "
-    "loads dumps indent math sqrt pi console log Math JSON stringify True False None";
-constexpr std::string_view running =
-    "system exec execsync execfile execfilesync execv execvp execl spawn spawnsync popen subprocess shell_exec "
-    "passthru "
-    "proc_open execute eval qx iex invoke";
-constexpr std::string_view fetching = "urlopen urlretrieve requests httpx fetch lwp downloadstring iwr irm http https";
-constexpr std::string_view decoding =
-    "b64decode b32decode b85decode base64 base64_decode decode64 atob fromhex unhexlify";
-constexpr std::string_view connecting = "socket fsockopen tcpsocket tcpclient createconnection net";
-constexpr std::string_view removing_trees = "rmtree rm_rf rm_r rmsync rmdirsync remove_tree remove_dir rimraf";
 
 struct Tokens {
   std::vector<std::string_view> names;
@@ -31,7 +21,7 @@ struct Tokens {
   bool plain = true;
 };
 
-Tokens scan(std::string_view code) {
+Tokens scan(const Lists& lists, std::string_view code) {
   Tokens tokens;
   for (std::size_t i = 0; i < code.size(); ++i) {
     const char c = code[i];
@@ -39,7 +29,7 @@ Tokens scan(std::string_view code) {
       const auto start = i + 1;
       for (++i; i < code.size() && code[i] != c; ++i) i += code[i] == '\\' ? 1 : 0;
       const auto literal = tokens.literals.emplace_back(code.substr(start, i - start));
-      if (!tokens.names.empty() && text::listed(removing_trees, text::lower(tokens.names.back())))
+      if (!tokens.names.empty() && lists.tree_removing_names.has(text::lower(tokens.names.back())))
         tokens.trees.push_back(literal);
       if (c == '`') tokens.names.emplace_back("qx");
       tokens.plain = tokens.plain && !literal.empty() && literal.find_first_of("\n\r") == npos;
@@ -53,41 +43,65 @@ Tokens scan(std::string_view code) {
   return tokens;
 }
 
+void report_inline(Context& context, std::string_view interpreter, std::string_view source) {
+  // In Perl, Ruby and PHP, backquotes and a pipe in `open` start a shell, and so does `eval` with no brackets.
+  const bool starts_shells = !text::any_glob_matches("python* pypy* py node* ts* deno* vite*", interpreter) &&
+                             (source.contains('`') || source.contains("eval") || source.contains("system") ||
+                              source.contains("exec") || (source.contains("open") && source.contains('|')));
+  const auto reach = !context.place.local ? ""
+                     : starts_shells      ? "may start a shell"
+                                          : reach_of_code({source}, context.settings, context.place, context.budget());
+  if (!context.place.local || !reach.empty()) {
+    context.report("unseen_code", interpreter);
+    if (!reach.empty())
+      context.analysis.findings.back().sentence = "has `" + text::brief(interpreter) + "` execute code that " + reach;
+    return;
+  }
+  // It is written as it is run.
+  context.analysis.footprint.changes_files = true;
+  const auto name = std::string(interpreter) + " -c";
+  report_run(context, {.hazard = &hazard_named("project_code"), .name = name, .invoked = name});
+}
+
 }  // namespace
 
 void judge_inline(Context& context, std::string_view interpreter, const Data& code) {
   // To a program that was given, input from the network is only data, unless the program evaluates it.
   const auto source = code.text && !code.empty() ? code.text : admit_code(context, interpreter, code);
   if (!source || source->empty() || !context.spend(source->size() * 8)) return;
+  const Lists& lists = context.lists();
   std::string_view body = *source;
   while (text::any_glob_matches("import?sys;* import?json;* import?math;*", body.substr(0, 12))) {
     body.remove_prefix(std::min(body.find_first_not_of(' ', body.find(';') + 1), body.size()));
   }
-  const auto tokens = scan(body);
-  const bool pure = std::ranges::all_of(tokens.names, [](auto name) { return text::listed(pure_names, name); });
+  const auto tokens = scan(lists, body);
+  const bool pure = std::ranges::all_of(tokens.names, [&](auto name) { return lists.pure_names.has(name); });
   if (tokens.plain && pure && (interpreter.starts_with("python") || interpreter == "node")) return;
 
-  const auto mentions = [](const std::vector<std::string_view>& words, std::string_view list) {
-    return std::ranges::any_of(words, [&](auto word) { return text::listed(list, text::lower(word)); });
+  const auto mentions = [](const std::vector<std::string_view>& words, const WordList& list) {
+    return std::ranges::any_of(words, [&](auto word) { return list.has(text::lower(word)); });
   };
-  const bool runs = mentions(tokens.names, running);
-  const bool evaluates = mentions(tokens.names, "exec eval system iex function");
-  const auto uses = [&](std::string_view list) {
+  const bool runs = mentions(tokens.names, lists.running_names);
+  const bool evaluates = mentions(tokens.names, lists.evaluating_names);
+  const auto uses = [&](const WordList& list) {
     return mentions(tokens.names, list) || mentions(tokens.literals, list);
   };
-  std::string_view hazard = "unseen";
-  if (runs && uses(decoding)) hazard = "hidden";
-  if (runs && evaluates && (code.taint.remote || uses(fetching))) hazard = "download";
-  if (runs && evaluates && code.taint.decoded) hazard = "hidden";
-  if (uses(connecting) && (runs || mentions(tokens.names, "dup2 popen"))) hazard = "tunnel";
-  context.report(hazard, interpreter);
+  std::string_view hazard = "unseen_code";
+  if (runs && uses(lists.decoding_names)) hazard = "decode_and_run";
+  if (runs && evaluates && (code.taint.remote || uses(lists.fetching_names))) hazard = "download_and_run";
+  if (runs && evaluates && code.taint.decoded) hazard = "decode_and_run";
+  if (uses(lists.connecting_names) && (runs || std::ranges::count(tokens.names, "dup2") > 0)) hazard = "remote_access";
+  const bool readable =
+      hazard == "unseen_code" && !code.taint.secret &&
+      !context.programs.find(interpreter.substr(0, interpreter.find(' ')))->has(Trait::code_is_not_read);
+  readable ? report_inline(context, interpreter, *source) : context.report(hazard, interpreter);
 
   for (const auto tree : tokens.trees) context.touch({.text = std::string(tree)}, Effect::remove, true);
   if (!runs) return;
   std::string argv;
   for (const auto literal : tokens.literals) {
     if (literal.contains(' ')) run_for_severity(context, literal);
-    if (!argv.empty() || find_program(text::base_name(literal)) != nullptr) argv.append(literal).append(" ");
+    if (!argv.empty() || context.programs.find(text::base_name(literal)) != nullptr) argv.append(literal).append(" ");
   }
   run_for_severity(context, argv);
 }

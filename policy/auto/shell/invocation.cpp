@@ -7,37 +7,34 @@ namespace {
 
 bool takes_rest(Role role) { return role == Role::command || role == Role::script_words || role == Role::module; }
 
-// Roles before a `*` count from the first operand, and those after it from the last.
-Role role_at(std::string_view roles, std::size_t index, std::size_t count) {
-  const auto star = roles.find('*');
-  if (star == npos) return index < roles.size() ? static_cast<Role>(roles[index]) : Role::unknown;
-  const auto from_end = count - index;
-  if (index + 1 < star) return static_cast<Role>(roles[index]);
-  return static_cast<Role>(from_end < roles.size() - star ? roles[roles.size() - from_end] : roles[star - 1]);
+const Operands& any_number_of(Role role) {
+  static const Operands names{{Role::name}, 0};
+  static const Operands unknowns{{Role::unknown}, 0};
+  return role == Role::name ? names : unknowns;
 }
 
 class InvocationReader {
  public:
   InvocationReader(const Program& program, std::string_view name, Words arguments)
-      : rest_(arguments), has_subcommands_(!program.subcommands.empty() || program.row->traits.has(Trait::verbs)) {
+      : rest_(arguments), has_subcommands_(!program.subcommands.empty() || program.has(Trait::verb_decides)) {
     result_.name = name;
     enter(program);
   }
 
   Invocation read() {
     const auto all = rest_;
-    if (result_.has(Trait::bundled) && !rest_.empty() && !rest_[0].text.starts_with('-')) {
+    if (result_.has(Trait::dashless_options) && !rest_.empty() && !rest_[0].text.starts_with('-')) {
       const auto& cluster = take();
       check_certain(cluster);
       read_cluster(cluster, cluster.text, false);
     }
     while (!rest_.empty()) read_word();
-    if (asks_for_help(all)) return {.name = std::move(result_.name), .hazard = &hazard_named("read")};
+    if (asks_for_help(all)) return {.name = std::move(result_.name), .hazard = &hazard_named("shell_read")};
     assign_roles();
     result_.hazard = raised_ != nullptr && (lowered_ || raised_->risk >= base_->risk) ? raised_ : base_;
-    if (!unsure_ && (result_.has(Trait::dry) || (lowered_ && raised_ == nullptr)))
-      result_.hazard = &hazard_named("read");
-    result_.rehearsal = result_.rehearsal || result_.has(Trait::dry);
+    if (!unsure_ && (result_.has(Trait::dry_run) || (lowered_ && raised_ == nullptr)))
+      result_.hazard = &hazard_named("shell_read");
+    result_.rehearsal = result_.rehearsal || result_.has(Trait::dry_run);
     return std::move(result_);
   }
 
@@ -51,14 +48,20 @@ class InvocationReader {
   void enter(const Program& program) {
     program_ = &program;
     lowered_ = false;
-    if (!rows_.empty() && !rows_.back()->traits.has(Trait::shared)) rows_.pop_back();
+    if (!rows_.empty() && !rows_.back()->traits.has(Trait::options_shared)) rows_.pop_back();
     const auto* row = program.row;
-    base_ = row != nullptr ? row->hazard : &hazard_named("unknown");
+    base_ = row != nullptr ? row->hazard : &hazard_named("unknown_program");
     const bool only_groups =
-        !program.subcommands.empty() && base_->risk == Risk::harmless && !row->traits.has(Trait::verbs);
-    roles_ = row != nullptr && !row->roles.empty() ? row->roles : only_groups ? "?*" : "t*";
+        !program.subcommands.empty() && base_->risk == Risk::harmless && !program.has(Trait::verb_decides);
+    roles_ = &any_number_of(only_groups ? Role::unknown : Role::name);
+    const bool in_repository = result_.has(Trait::uses_repository);
     result_.traits = row != nullptr ? row->traits : Traits{};
-    if (row != nullptr) rows_.push_back(row);
+    if (in_repository) result_.traits.add(Trait::uses_repository);
+    if (row == nullptr) return;
+    if (!row->operands.roles.empty()) roles_ = &row->operands;
+    result_.act = row->act;
+    result_.object = row->object;
+    rows_.push_back(row);
   }
 
   [[nodiscard]] bool is_help(std::string_view option) const {
@@ -68,13 +71,13 @@ class InvocationReader {
   [[nodiscard]] bool asks_for_help(Words all) const {
     if (all.empty() || !result_.rest.empty() || !result_.uncertain.empty()) return false;
     const auto& last = all.back().text;
-    if (result_.has(Trait::second) && last == "help") return option_count_ == 0;
+    if (result_.has(Trait::verb_second) && last == "help") return option_count_ == 0;
     if (all.size() == 1)
-      return option_count_ == 1 && (is_help(last) || last == "--version" || result_.has(Trait::alone));
-    if (option_count_ != 1 || !is_help(last) || options_ended_ || base_->name == "unknown") return false;
+      return option_count_ == 1 && (is_help(last) || last == "--version" || result_.has(Trait::prints_version));
+    if (option_count_ != 1 || !is_help(last) || options_ended_ || base_->id == "unknown_program") return false;
     // After the name of a script or a command, the option is that one's.
     const auto passes_on = [](const Word* word) { return text::listed("run exec ssh shell", word->text); };
-    return result_.has(Trait::verbs) ? std::ranges::none_of(operands_, passes_on) : operands_.empty();
+    return result_.has(Trait::verb_decides) ? std::ranges::none_of(operands_, passes_on) : operands_.empty();
   }
 
   template <typename Visit>
@@ -87,10 +90,12 @@ class InvocationReader {
   void check_certain(const Word& word) {
     if (word.found) unsure_ = true;
     if (word.known) return;
-    bool risky = result_.has(Trait::verbs) || result_.has(Trait::net) || result_.has(Trait::strict);
+    bool risky =
+        result_.has(Trait::verb_decides) || result_.has(Trait::uses_network) || result_.has(Trait::all_options_listed);
     each_option([&](const Option& option) { risky = risky || (option.risky() && word.may_be_option()); });
     // Once split, a part of it may land where a path is expected.
-    if (risky || (word.splits && roles_.find_first_not_of("tpl*") != npos)) result_.uncertain = word.text;
+    const auto matters = [](Role role) { return !Roles{Role::name, Role::text, Role::listed_path}.has(role); };
+    if (risky || (word.splits && std::ranges::any_of(roles_->roles, matters))) result_.uncertain = word.text;
     unsure_ = true;
   }
 
@@ -104,14 +109,17 @@ class InvocationReader {
     check_certain(take());
     if (written == "--") {
       options_ended_ = !after_unlisted;
+      const auto* before = roles_;
       apply_named("--", nullptr);
+      // It gives roles only to the operands that follow it.
+      if (roles_ != before) after_dashes_ = {std::exchange(roles_, before), operands_.size()};
       return;
     }
     ++option_count_;
 
     result_.rehearsal = result_.rehearsal || is_help(written) || written == "--dry-run";
     const auto remaining = rest_.size();
-    if (written[1] == '-' || result_.has(Trait::single)) {
+    if (written[1] == '-' || result_.has(Trait::single_dash)) {
       read_long(word);
     } else {
       read_cluster(word, written.substr(1), true);
@@ -132,18 +140,21 @@ class InvocationReader {
         return enter(sub->second);
       }
     }
-    if (const auto role = role_at(roles_, operands_.size(), npos); takes_rest(role)) return take_rest(role);
+    if (const auto role = roles_->at(operands_.size(), npos); takes_rest(role)) {
+      apply_named("", &word);
+      return take_rest(role);
+    }
     take();
     check_certain(word);
 
     if (const auto equals = word.text.find('='); equals != npos) {
       const auto value = word.with_text(word.text.substr(equals + 1));
-      if (apply_named("^" + word.text.substr(0, equals), &value)) return;
+      if (word.text[0] != '-' && apply_named(word.text.substr(0, equals + 1), &value)) return;
     }
 
-    apply_named("@", &word);
+    apply_named("", &word);
     operands_.push_back(&word);
-    options_ended_ = options_ended_ || result_.has(Trait::posix);
+    options_ended_ = options_ended_ || result_.has(Trait::options_first);
   }
 
   void take_rest(Role role) {
@@ -165,12 +176,12 @@ class InvocationReader {
   void note_unlisted(std::string_view name) {
     unsure_ = after_unlisted_ = true;
     if (first_unlisted_.empty()) first_unlisted_ = name;
-    if (result_.has(Trait::strict)) result_.unlisted = name;
+    if (result_.has(Trait::all_options_listed)) result_.unlisted = name;
   }
 
   void read_long(const Word& word) {
     std::string_view written = word.text;
-    if (result_.has(Trait::single) && written.starts_with("--")) written.remove_prefix(1);
+    if (result_.has(Trait::single_dash) && written.starts_with("--")) written.remove_prefix(1);
     const auto equals = written.find('=');
     const auto name = written.substr(0, equals);
     const auto attached = equals == npos ? std::nullopt : std::optional(written.substr(equals + 1));
@@ -181,13 +192,14 @@ class InvocationReader {
     if (attached) {
       after_unlisted_ = false;
       first_unlisted_ = first_unlisted;
-      if (roles_.contains('r')) result_.uses.push_back({Role::read, word.with_text(*attached)});
+      if (std::ranges::count(roles_->roles, Role::read_path) > 0)
+        result_.uses.push_back({Role::read_path, word.with_text(*attached)});
     }
     // Most programs take any unambiguous start of a long option.
     std::string_view whole;
     each_option([&](const Option& option) {
       for (const auto candidate : option.names) {
-        const bool matters = option.risky() || option.role == Role::read || option.traits.has(Trait::deep);
+        const bool matters = option.risky() || option.role == Role::read_path || option.traits.has(Trait::recursive);
         if (matters && name.starts_with("--") && candidate.starts_with(name)) whole = candidate;
       }
     });
@@ -224,7 +236,7 @@ class InvocationReader {
     } else if (option.role != Role::none && !option.attached_only && !rest_.empty()) {
       const auto& value = take();
       if (value.splits) check_certain(value);
-      if (option.role == Role::pair && !rest_.empty()) check_certain(take());
+      if (option.role == Role::two_texts && !rest_.empty()) check_certain(take());
       apply_named(name, &value);
     } else {
       const Word usual{.text = option.role == Role::placeholder ? "{}" : ""};
@@ -244,6 +256,7 @@ class InvocationReader {
   }
 
   void apply(const Option& option, const Word* value) {
+    if (option.first_only && !operands_.empty()) return;
     if (!option.globs.empty()) {
       if (value != nullptr && (!value->known || value->found)) result_.uncertain = value->text;
       const auto matches = [&](auto glob) { return value != nullptr && text::glob_matches(glob, value->text); };
@@ -251,7 +264,9 @@ class InvocationReader {
     }
     result_.traits.add(option.traits);
     if (option.role == Role::unknown && value == nullptr) result_.unlisted = option.names.front();
-    if (!option.roles.empty()) roles_ = option.roles;
+    if (!option.operands.roles.empty()) roles_ = &option.operands;
+    if (!option.prints.empty()) result_.prints = option.prints;
+    result_.forms.add(option.forms);
     if (option.hazard != nullptr) change_hazard(option, value);
   }
 
@@ -267,16 +282,18 @@ class InvocationReader {
   }
 
   void assign_roles() {
-    if (result_.has(Trait::given) && roles_.size() > 1 && roles_[1] != '*') roles_.remove_prefix(1);
+    const std::size_t replaced =
+        result_.has(Trait::replaces_operand) && roles_->roles.size() > 1 && roles_->repeated != 0 ? 1 : 0;
     // BSD's `sed -i ''` has an empty suffix there.
-    if (result_.has(Trait::inplace) && !operands_.empty() && operands_[0]->text.empty())
+    if (result_.has(Trait::in_place) && !operands_.empty() && operands_[0]->text.empty())
       operands_.erase(operands_.begin());
     for (std::size_t i = 0; i < operands_.size(); ++i) {
       const auto& word = *operands_[i];
-      const auto role = role_at(roles_, i, operands_.size());
+      const auto role = i < after_dashes_.first ? roles_->at(i + replaced, operands_.size() + replaced)
+                                                : after_dashes_.roles->at(i - after_dashes_.first, npos);
       result_.uses.push_back({role, word, true});
       // Several files may come of it, and the second may be one that is written.
-      if ((word.glob || word.found) && role == Role::read && !roles_.contains('*')) result_.uncertain = word.text;
+      if ((word.glob || word.found) && role == Role::read_path && !roles_->repeats()) result_.uncertain = word.text;
     }
   }
 
@@ -285,7 +302,11 @@ class InvocationReader {
   Invocation result_;
   const Program* program_ = nullptr;
   std::vector<const Row*> rows_;
-  std::string_view roles_;
+  const Operands* roles_ = nullptr;
+  struct {
+    const Operands* roles = nullptr;
+    std::size_t first = npos;
+  } after_dashes_;
   std::vector<const Word*> operands_;
   const Hazard* base_ = nullptr;
   const Hazard* raised_ = nullptr;

@@ -19,6 +19,10 @@ struct Use {
 struct Invocation {
   std::string name;  // the program and its subcommands
   const Hazard* hazard = nullptr;
+  std::string act;
+  std::string object;
+  Forms forms;
+  std::string_view prints;  // all that it prints, or text that is as harmless
   Traits traits;
   std::vector<Use> uses;
   Role rest_role = Role::none;
@@ -32,8 +36,8 @@ struct Invocation {
 
   [[nodiscard]] bool has(Trait trait) const { return traits.has(trait); }
   // Whether any value has one of these roles.
-  [[nodiscard]] bool uses_any(std::string_view roles) const {
-    return std::ranges::any_of(uses, [&](const Use& use) { return roles.contains(static_cast<char>(use.role)); });
+  [[nodiscard]] bool uses_any(Roles roles) const {
+    return std::ranges::any_of(uses, [&](const Use& use) { return roles.has(use.role); });
   }
 };
 

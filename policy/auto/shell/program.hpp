@@ -24,9 +24,10 @@ Data run_with_item(Context& context, Words command, std::string_view placeholder
 std::optional<std::string> admit_code(Context& context, std::string_view runner, const Data& code);
 Data run_shell_code(Context& context, std::string_view runner, const Word& code, Words arguments, const Data& input);
 // A file of code. Returns the code if the file is really stdin or `<(...)`, for the caller to judge.
-std::optional<Data> run_file(Context& context, std::string_view runner, const Word& path, const Data& input);
+std::optional<Data> run_file(Context& context, std::string_view runner, const Word& path, const Data& input,
+                             Words arguments = {});
 
 // What the verb of a `tool noun verb` command line does.
-const Hazard& hazard_of_verb(Invocation& call);
+const Hazard& hazard_of_verb(const Lists& lists, Invocation& call);
 
 }  // namespace mcpgate::policy::shell

@@ -76,7 +76,7 @@ void Redirection::add_file(const Node& redirect) {
   }
   const bool errors_only = redirect.text().starts_with("2>");
   diverted_ = diverted_ || !errors_only;
-  if (!closes && !descriptor) outputs_.push_back(target);
+  if (!closes && !descriptor) outputs_.emplace_back(target, sign.ends_with(">>") ? Writing::part : Writing::whole);
 }
 
 void Redirection::add_document(const Node& redirect) {
@@ -111,7 +111,7 @@ void Redirection::add_document(const Node& redirect) {
 }
 
 Data Redirection::finish(Data output) {
-  for (const auto& target : outputs_) context_.write(target, output);
+  for (const auto& [target, how] : outputs_) context_.write(target, output, how);
   while (context_.sinks.size() > first_sink_) {
     const auto* sink = context_.sinks.back();
     context_.sinks.pop_back();

@@ -27,7 +27,7 @@ class Redirection {
   const Data& inherited_;
   std::size_t first_sink_;
   std::optional<Data> replaced_;
-  std::vector<Word> outputs_;
+  std::vector<std::pair<Word, Writing>> outputs_;
   std::vector<const Node*> continuations_;  // what follows a here-document's operator on its line
   bool diverted_ = false;
 };

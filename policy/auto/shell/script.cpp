@@ -17,7 +17,7 @@ bool in_background(const Node& parent, const Node& child) {
 
 Data run_statement(Context& context, const Node& parent, const Node& child, const Data& input) {
   if (in_background(parent, child)) {
-    if (context.open_loops > 0) context.report("spawn", child.text());
+    if (context.open_loops > 0) context.report("unbounded_processes", child.text());
     const Branch subshell(context);
     return run_node(context, child, input);
   }
@@ -146,8 +146,8 @@ Data run_open_loop(Context& context, const Node& node, const Data& input) {
 // A function can outlive the call in the host's shell, so one that hides a program is never harmless.
 void define_function(Context& context, const Node& node) {
   const auto name = std::ranges::find(node.children, Syntax::other, &Node::kind)->text();
-  const bool hides = find_program(name) != nullptr || !is_name(name) || name.starts_with("command_not_found");
-  if (hides || context.branches > 0 || context.functions.contains(name)) context.report("environment", name);
+  const bool hides = context.programs.find(name) != nullptr || !is_name(name) || name.starts_with("command_not_found");
+  if (hides || context.branches > 0 || context.functions.contains(name)) context.report("shell_environment", name);
   context.functions[std::string(name)].definition = &node;
 }
 
@@ -214,7 +214,7 @@ Data run_function(Context& context, std::string_view name, Words arguments, cons
   if (function.running) {
     const auto body = function.definition->text();
     const bool forks = std::ranges::count(body, '&') % 2 != 0 || std::ranges::count(body, '|') % 2 != 0;
-    context.report(forks && !body.contains("if ") && !body.contains("return") ? "bomb" : "unseen", name);
+    context.report(forks && !body.contains("if ") && !body.contains("return") ? "fork_bomb" : "unseen_code", name);
     return {};
   }
   function.called = function.running = true;
@@ -231,7 +231,7 @@ Data run_script(Context& context, std::string_view source, const Data& input) {
   constexpr std::size_t cost_of_parsing_a_byte = 8;
   const Descent descent(context, 8);
   if (!descent || !context.spend((source.size() + 16) * cost_of_parsing_a_byte)) return {};
-  auto script = parse_script(source);
+  auto script = parse_script(source, context.budget());
   if (!script) {
     context.unparsed(script.error());
     // The grammar lacks `<>`, which is how a shell opens a socket.

@@ -103,16 +103,46 @@ std::string fold_documents(std::string source) {
   return source;
 }
 
+// The grammar drops the `-` of `python3 - <<END`, so it is shown a letter there. Words are read from the original.
+std::string spell_out_dashes(std::string source) {
+  for (auto at = source.find(" - "); at != std::string::npos; at = source.find(" - ", at + 1)) {
+    const auto next = source.find_first_not_of(' ', at + 2);
+    if (next != std::string::npos && source.compare(next, 2, "<<") == 0) source[at + 1] = 'x';
+  }
+  return source;
+}
+
+// On an error, the parser's work grows with the square of a pipeline's stages, and of the documents that are open. A
+// pipeline that goes on over lines cannot be told from many short ones, so all pipes together pay a share.
+std::int64_t steps_to_parse(std::string_view source) {
+  constexpr std::int64_t steps_per_byte = 24;
+  std::int64_t steps = std::ssize(source) * steps_per_byte;
+  std::int64_t pipes = 0;
+  std::int64_t stages = 0;
+  std::int64_t documents = 0;
+  char quote = 0;
+  char previous = 0;
+  for (const char c : source) {
+    if (c == '\n' && previous != '|' && previous != '\\') stages = 0;
+    if (c == '\n') quote = 0;
+    if (c == '\'' || c == '"') quote = quote == c ? '\0' : quote == 0 ? c : quote;
+    if (c == '|') steps += (++pipes / 4) + (quote == 0 ? ++stages * 4 : 0);
+    if (c == '<' && previous == '<') steps += ++documents;
+    previous = c;
+  }
+  return steps;
+}
+
 // Hands out the text in small pieces, and cuts it short if the parser keeps going back.
 struct Feeder {
   std::string text;
-  std::size_t pieces_left;
+  mcp::WorkBudget& budget;
 
   static const char* read(void* self, std::uint32_t offset, TSPoint /*position*/, std::uint32_t* size) {
-    auto& [text, pieces_left] = *static_cast<Feeder*>(self);
-    pieces_left -= pieces_left > 0 ? 1 : 0;
+    constexpr std::int64_t steps_per_piece = 100;
+    auto& [text, budget] = *static_cast<Feeder*>(self);
     const auto start = std::min<std::size_t>(offset, text.size());
-    *size = pieces_left == 0 ? 0 : std::min<std::size_t>(text.size() - start, 256);
+    *size = budget.charge(steps_per_piece) ? std::min<std::size_t>(text.size() - start, 256) : 0;
     return &text[start];
   }
 };
@@ -175,11 +205,15 @@ bool gaps_are_blank(const Node& node) {
   return is_blank(source.substr(at, node.end - at), true);
 }
 
-std::expected<std::unique_ptr<Script>, std::string_view> parse_script(std::string_view source) {
+std::expected<std::unique_ptr<Script>, std::string_view> parse_script(std::string_view source,
+                                                                      mcp::WorkBudget& budget) {
   if (source.size() > longest_script) return std::unexpected("is too long to judge");
   if (std::ranges::any_of(source, [](unsigned char c) { return c < '\b'; })) {
     return std::unexpected("holds control characters");
   }
+  if (!budget.charge(steps_to_parse(source))) return std::unexpected("takes too long to parse");
+  // The grammar takes a line continuation at the very start for a word.
+  while (source.starts_with("\\\n")) source.remove_prefix(2);
   thread_local const std::unique_ptr<TSParser, decltype(&ts_parser_delete)> parser = [] {
     auto* made = ts_parser_new();
     ts_parser_set_language(made, tree_sitter_bash());
@@ -190,10 +224,11 @@ std::expected<std::unique_ptr<Script>, std::string_view> parse_script(std::strin
 
   auto script = std::make_unique<Script>();
   script->source = source;
-  Feeder feeder{fold_documents(script->source), 1024 + source.size() * 2};
+  Feeder feeder{fold_documents(spell_out_dashes(script->source)), budget};
   const std::unique_ptr<TSTree, decltype(&ts_tree_delete)> tree(
       ts_parser_parse(parser.get(), nullptr, {&feeder, Feeder::read, TSInputEncodingUTF8}), ts_tree_delete);
-  if (!tree || feeder.pieces_left == 0) {
+  if (!tree || budget.exhausted()) {
+    budget.exhaust();
     ts_parser_reset(parser.get());
     return std::unexpected("takes too long to parse");
   }

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "mcp/work_budget.hpp"
+
 namespace mcpgate::policy::shell {
 
 // The grammar's node kinds that are understood. A statement of any other kind is `other`, and asks.
@@ -63,7 +65,7 @@ struct Script {
 };
 
 // The error completes "a shell command that ...".
-std::expected<std::unique_ptr<Script>, std::string_view> parse_script(std::string_view source);
+std::expected<std::unique_ptr<Script>, std::string_view> parse_script(std::string_view source, mcp::WorkBudget& budget);
 
 // Whether bash, too, sees nothing but separators between this node's children.
 bool gaps_are_blank(const Node& node);

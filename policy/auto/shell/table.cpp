@@ -1,133 +1,199 @@
 #include "policy/auto/shell/table.hpp"
 
 #include <algorithm>
-#include <deque>
+#include <array>
 #include <span>
 #include <stdexcept>
 
-#include "policy/auto/path_text.hpp"
+#include "policy/auto/packs/pack.hpp"
+#include "policy/auto/packs/packs.hpp"
 
 namespace mcpgate::policy::shell {
 namespace {
 
-using text::split;
+using packs::words_at;
+using Json = boost::json::value;
 
-Trait trait_named(std::string_view name) {
-  static const auto names = split(
-      "strict shared single posix bundled versions own verbs second last deep here files inplace into given dry alone "
-      "lines "
-      "names opaque tame decode net saves unpacks remote feeds code sql");
+// In the order of their enums.
+constexpr auto role_names = std::to_array<std::string_view>({"none",        "name",
+                                                             "text",        "two_texts",
+                                                             "credential",  "listed_path",
+                                                             "read_path",   "write_path",
+                                                             "delete_path", "access_path",
+                                                             "move_path",   "code_path",
+                                                             "copy_source", "copy_destination",
+                                                             "url",         "host",
+                                                             "payload",     "sql",
+                                                             "script",      "script_words",
+                                                             "command",     "module",
+                                                             "sed",         "awk",
+                                                             "jq",          "code",
+                                                             "placeholder", "new_setting",
+                                                             "unknown",     "task",
+                                                             "folder",      "remote",
+                                                             "repository",  "field",
+                                                             "revert_path", "branch_or_path",
+                                                             "mode_path",   "new_folder",
+                                                             "touch_path",  "patch_path",
+                                                             "endpoint"});
+constexpr auto trait_names = std::to_array<std::string_view>({"all_options_listed",
+                                                              "options_shared",
+                                                              "single_dash",
+                                                              "options_first",
+                                                              "dashless_options",
+                                                              "versioned_name",
+                                                              "built_in",
+                                                              "verb_decides",
+                                                              "verb_second",
+                                                              "verb_last",
+                                                              "recursive",
+                                                              "defaults_to_folder",
+                                                              "changes_files",
+                                                              "in_place",
+                                                              "into_folder",
+                                                              "replaces_operand",
+                                                              "dry_run",
+                                                              "prints_version",
+                                                              "passes_lines",
+                                                              "prints_names",
+                                                              "alters_output",
+                                                              "prints_word",
+                                                              "decodes",
+                                                              "uses_network",
+                                                              "saves_download",
+                                                              "unpacks",
+                                                              "runs_elsewhere",
+                                                              "feeds_arguments",
+                                                              "runs_input",
+                                                              "runs_input_as_sql",
+                                                              "prints_outside_text",
+                                                              "fetches_code",
+                                                              "fields_are_query",
+                                                              "runs_scripts",
+                                                              "folder_may_exist",
+                                                              "installs_locally",
+                                                              "code_is_not_read",
+                                                              "applies_patch",
+                                                              "uses_repository",
+                                                              "appends",
+                                                              "settings_are_local"});
+constexpr auto form_names = std::to_array<std::string_view>({"forcing", "deleting", "all", "admin", "making_public"});
+
+template <typename Enum>
+Enum named(std::span<const std::string_view> names, std::string_view name) {
   const auto found = std::ranges::find(names, name);
-  if (found == names.end()) throw std::logic_error("no trait is named " + std::string(name));
-  return static_cast<Trait>(found - names.begin());
+  if (found == names.end()) throw std::logic_error("a pack names the unknown " + std::string(name));
+  return static_cast<Enum>(found - names.begin());
 }
 
-Option parse_option(std::string_view written) {
-  const auto parts = split(written, ">");
-  Option option;
-  auto rest = parts.front();
-  option.names = split(rest.substr(0, rest.find_first_of("=:~!")), ",");
-  rest.remove_prefix(std::min(rest.find_first_of("=:~!"), rest.size()));
-  if (rest.starts_with('=') || rest.starts_with(':')) {
-    option.attached_only = rest[0] == ':';
-    option.role = static_cast<Role>(rest.at(1));
-    rest.remove_prefix(2);
+std::string_view word_at(const Json& object, std::string_view key) {
+  const auto* found = object.as_object().if_contains(key);
+  return found != nullptr ? std::string_view(found->as_string()) : std::string_view();
+}
+
+std::span<const Json> entries_at(const Json& object, std::string_view key) {
+  const auto* found = object.as_object().if_contains(key);
+  return found != nullptr ? std::span<const Json>(found->as_array()) : std::span<const Json>();
+}
+
+Traits read_traits(const Json& entry) {
+  Traits traits;
+  for (const auto name : words_at(entry, "traits")) traits.add(named<Trait>(trait_names, name));
+  return traits;
+}
+
+Operands read_operands(const Json& entry) {
+  Operands operands;
+  for (const auto name : words_at(entry, "operands")) {
+    if (name.ends_with("...")) operands.repeated = operands.roles.size();
+    operands.roles.push_back(named<Role>(role_names, name.substr(0, name.find('.'))));
   }
-  if (!rest.empty()) {
-    option.negated = rest[0] == '!';
-    option.globs = split(rest.substr(1), ",");
-  }
-  for (const auto effect : std::span(parts).subspan(1)) {
-    if (effect.starts_with('(')) {
-      option.roles = effect.substr(1, effect.size() - 2);
-    } else if (const auto* hazard = find_hazard(effect)) {
-      option.hazard = hazard;
-    } else {
-      option.traits.add(trait_named(effect));
-    }
-  }
+  return operands;
+}
+
+Option read_option(const Json& entry) {
+  const auto& keys = entry.as_object();
+  Option option{.names = words_at(entry, "names"),
+                .attached_only = keys.contains("attached_value"),
+                .globs = words_at(entry, keys.contains("unless") ? "unless" : "matches"),
+                .negated = keys.contains("unless"),
+                .first_only = keys.contains("first_only"),
+                .hazard = find_hazard(word_at(entry, "does")),
+                .traits = read_traits(entry),
+                .operands = read_operands(entry),
+                .prints = word_at(entry, "prints")};
+  if (option.names.empty()) option.names.emplace_back();
+  const auto role = word_at(entry, option.attached_only ? "attached_value" : "value");
+  if (!role.empty()) option.role = named<Role>(role_names, role);
+  if (keys.contains("form")) option.forms.add(named<Form>(form_names, word_at(entry, "form")));
   return option;
 }
 
-Row parse_row(std::string_view written) {
-  const auto items = split(written, " \n");
-  Row row{.hazard = &hazard_named(items.at(0))};
-  for (const auto item : std::span(items).subspan(1)) {
-    if (item.starts_with('(')) {
-      row.roles = item.substr(1, item.size() - 2);
-    } else if (item.starts_with('+')) {
-      row.traits.add(trait_named(item.substr(1)));
-    } else {
-      row.options.push_back(parse_option(item));
-    }
+Row read_row(const Json& entry) {
+  Row row{.hazard = &hazard_named(word_at(entry, "does")),
+          .act = word_at(entry, "act"),
+          .object = word_at(entry, "object"),
+          .operands = read_operands(entry),
+          .traits = read_traits(entry)};
+  for (const auto* key : {"options", "when_operand"}) {
+    for (const Json& option : entries_at(entry, key)) row.options.push_back(read_option(option));
   }
+  if (auto switches = words_at(entry, "switches"); !switches.empty()) row.options.push_back({std::move(switches)});
   return row;
 }
 
-void insert(Program& parent, std::span<const std::string_view> levels, const Row& row) {
+void insert(Program& parent, std::span<const Json> levels, const Row& row) {
   if (levels.empty()) {
     parent.row = &row;
     return;
   }
-  for (const auto name : split(levels.front(), ",\n ")) {
-    insert(name == "_" ? parent : parent.subcommands[name], levels.subspan(1), row);
+  for (const Json& entry : levels.front().as_array()) {
+    const std::string_view name = entry.as_string();
+    insert(name.empty() ? parent : parent.subcommands[name], levels.subspan(1), row);
   }
 }
-
-// The levels of a row's head. A list of alternatives may go on in the next line after a comma.
-std::vector<std::string_view> levels_of(std::string_view head) {
-  std::vector<std::string_view> levels;
-  for (const auto word : split(head, " \n")) {
-    if (!levels.empty() && levels.back().ends_with(',')) {
-      levels.back() = {levels.back().begin(), word.end()};
-    } else {
-      levels.push_back(word);
-    }
-  }
-  return levels;
-}
-
-struct Catalog {
-  Catalog() {
-    for (auto table :
-         {file_programs, system_programs, network_programs, git_programs, build_programs, cloud_programs}) {
-      while (!table.empty()) {
-        auto end = table.find('\n');
-        while (end != npos && table.substr(end + 1).starts_with(' ')) end = table.find('\n', end + 1);
-        add(table.substr(0, end));
-        table.remove_prefix(end == npos ? table.size() : end + 1);
-      }
-    }
-  }
-
-  // A later row replaces an earlier one with the same name.
-  void add(std::string_view line) {
-    if (line.empty() || line.starts_with('#')) return;
-    const auto colon = std::min(line.find(": "), line.find(":\n"));
-    insert(root, levels_of(line.substr(0, colon)), rows.emplace_back(parse_row(line.substr(colon + 1))));
-  }
-
-  std::deque<Row> rows;
-  Program root;
-};
 
 }  // namespace
 
-bool Option::risky() const {
-  if (hazard != nullptr && hazard->risk > Risk::harmless) return true;
-  return traits.has(Trait::inplace) || std::string_view("wdgvxqsScMekiO!?").contains(static_cast<char>(role));
+Role Operands::at(std::size_t index, std::size_t count) const {
+  if (!repeats()) return index < roles.size() ? roles[index] : Role::unknown;
+  if (index < repeated) return roles[index];
+  const auto from_end = count - index;
+  return from_end < roles.size() - repeated ? roles[roles.size() - from_end] : roles[repeated];
 }
 
-const Program* find_program(std::string_view name) {
-  static const Catalog catalog;
-  const auto& programs = catalog.root.subcommands;
+bool Option::risky() const {
+  using enum Role;
+  constexpr Roles acting{write_path, delete_path,      access_path, move_path, code_path, sql,
+                         script,     script_words,     command,     module,    sed,       awk,
+                         code,       copy_destination, new_setting, unknown,   field,     task};
+  return (hazard != nullptr && hazard->risk > Risk::harmless) || traits.has(Trait::in_place) || acting.has(role);
+}
+
+Catalog::Catalog(std::vector<Json> added) : sections_(packs::built_in("programs")) {
+  std::ranges::move(added, std::back_inserter(sections_));
+  for (const Json& section : sections_) {
+    for (const Json& entry : section.as_array()) {
+      const Row& row = rows_.emplace_back(read_row(entry));
+      for (const auto name : words_at(entry, "names"))
+        insert(root_.subcommands[name], entries_at(entry, "subcommands"), row);
+    }
+  }
+}
+
+const Program* Catalog::find(std::string_view name) const {
+  const auto& programs = root_.subcommands;
   if (name == "docker-compose" || name == "podman-compose") return &programs.at("docker").subcommands.at("compose");
   if (const auto found = programs.find(name); found != programs.end()) return &found->second;
   const auto stem =
-      programs.find(name.starts_with("mkfs.") ? "mkfs" : name.substr(0, name.find_last_not_of("0123456789.") + 1));
-  const bool versioned =
-      stem != programs.end() && stem->second.row != nullptr && stem->second.row->traits.has(Trait::versions);
-  return versioned ? &stem->second : nullptr;
+      programs.find(name.starts_with("mkfs.") ? "mkfs" : name.substr(0, name.find_last_not_of("0123456789.-") + 1));
+  return stem != programs.end() && stem->second.has(Trait::versioned_name) ? &stem->second : nullptr;
+}
+
+const Catalog& catalog_of(const Packs* packs) {
+  if (packs != nullptr && packs->programs) return *packs->programs;
+  static const Catalog built_in({});
+  return built_in;
 }
 
 }  // namespace mcpgate::policy::shell

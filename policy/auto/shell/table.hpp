@@ -1,112 +1,148 @@
 #pragma once
 
+#include <boost/json/value.hpp>
 #include <cstdint>
+#include <deque>
 #include <map>
-#include <optional>
 #include <string_view>
 #include <vector>
 
+#include "policy/auto/settings.hpp"
 #include "policy/auto/shell/hazard.hpp"
 
-// What programs do is written as rows of text. A row starts in the first column and may go on, indented:
-//
-//   git stash drop,clear: discard (t*) +strict -q,--quiet -m=t --all>deep @~+*>force
-//
-// Before the colon: the program and its subcommands, with alternatives; `_` makes a level optional. Then a hazard
-// from hazard.cpp, the roles of the operands (`*` repeats one), traits, and options. An option is
-//
-//   NAMES [=ROLE, or :ROLE if the value must be attached] [~GLOBS or !GLOBS that the value must or must not match]
-//   [>HAZARD] [>TRAIT] [>(ROLES)]
-//
-// `@` names any operand, and `^if` the operand `if=VALUE`. Unlisted options are taken for switches with no effect,
-// unless the row is strict; but after one, no option makes the command milder.
+// What programs do: the `programs` of all packs. docs/schemas/pack.schema.json says what each role and trait means.
 namespace mcpgate::policy::shell {
 
-// The letters are those of the tables.
-enum class Role : char {
-  none = 0,
-  text = 't',
-  prose = 'p',       // text that names no target, such as a message
-  pair = '2',        // two words of text
-  credential = 'K',  // used to sign in, so a secret is in its place here
-  listed = 'l',      // a path whose names may be printed
-  read = 'r',
-  write = 'w',
-  remove = 'd',
-  grant = 'g',
-  move = 'v',
-  execute = 'x',
-  source = 'o',       // a path, here or on another machine
-  destination = 'O',  // likewise
-  url = 'u',
-  host = 'h',
-  payload = 'a',  // text, or @FILE
-  sql = 'q',
-  script = 's',
-  script_words = 'S',  // this and all later words, joined
-  command = 'c',       // this and all later words
-  module = 'M',        // likewise, for `python -m`
-  sed = 'e',
-  awk = 'k',
-  jq = 'j',
-  code = 'i',         // in the interpreter's own language
-  placeholder = 'I',  // what `xargs` replaces
-  change = '!',       // giving it turns a query into a change
-  unknown = '?',
+// What an operand or an option's value is to its program.
+enum class Role : std::uint8_t {
+  none,
+  name,
+  text,
+  two_texts,
+  credential,
+  listed_path,
+  read_path,
+  write_path,
+  delete_path,
+  access_path,
+  move_path,
+  code_path,
+  copy_source,
+  copy_destination,
+  url,
+  host,
+  payload,
+  sql,
+  script,
+  script_words,
+  command,
+  module,
+  sed,
+  awk,
+  jq,
+  code,
+  placeholder,
+  new_setting,
+  unknown,
+  task,
+  folder,
+  remote,
+  repository,
+  field,
+  revert_path,
+  branch_or_path,
+  mode_path,
+  new_folder,
+  touch_path,
+  patch_path,
+  endpoint
 };
 
 enum class Trait : std::uint8_t {
-  strict,    // every harmless option is listed
-  shared,    // subcommands take these options too
-  single,    // long options have one dash
-  posix,     // options end at the first operand
-  bundled,   // the first argument is a cluster of options even with no dash
-  versions,  // also with a suffix: python3.12, mkfs.ext4
-  own,       // read by code of its own
-  verbs,     // a verb among the operands says what it does
-  second,    // ... and it is the second operand
-  last,      // ... and it is the last
-  deep,      // acts on all below its paths
-  here,      // with no path it acts on the current folder
-  files,     // exists to change the files that it is given
-  inplace,   // writes the files that it reads
-  into,      // the last path may be a folder that receives the others
-  given,     // an option stands in for the first operand
-  dry,       // only says what it would do
-  alone,     // as the only argument, this option prints a version
-  lines,     // prints whole lines of its input
-  names,     // prints the names of files that it reads
-  opaque,    // cancels `lines` and `saves`
-  tame,      // prints a number, a date or a name
-  decode,
-  net,      // prints what another machine sent, and sends what it is given
-  saves,    // stores a download under the URL's last name
-  unpacks,  // writes files that only its archive names
-  remote,   // runs its command on another machine or in a container
-  feeds,    // passes its input to its command as arguments
-  code,     // with no program given, it runs its input
-  sql,      // likewise, as SQL
+  all_options_listed,
+  options_shared,
+  single_dash,
+  options_first,
+  dashless_options,
+  versioned_name,
+  built_in,
+  verb_decides,
+  verb_second,
+  verb_last,
+  recursive,
+  defaults_to_folder,
+  changes_files,
+  in_place,
+  into_folder,
+  replaces_operand,
+  dry_run,
+  prints_version,
+  passes_lines,
+  prints_names,
+  alters_output,
+  prints_word,
+  decodes,
+  uses_network,
+  saves_download,
+  unpacks,
+  runs_elsewhere,
+  feeds_arguments,
+  runs_input,
+  runs_input_as_sql,
+  prints_outside_text,
+  fetches_code,
+  fields_are_query,
+  runs_scripts,
+  folder_may_exist,
+  installs_locally,
+  code_is_not_read,
+  applies_patch,
+  uses_repository,
+  appends,
+  settings_are_local
 };
 
-class Traits {
+template <typename Member>
+class SetOf {
  public:
-  [[nodiscard]] bool has(Trait trait) const { return (bits_ >> static_cast<unsigned>(trait) & 1U) != 0; }
-  void add(Trait trait) { bits_ |= 1U << static_cast<unsigned>(trait); }
-  void add(Traits other) { bits_ |= other.bits_; }
+  constexpr SetOf() = default;
+  constexpr SetOf(std::initializer_list<Member> members) {
+    for (const Member member : members) add(member);
+  }
+  [[nodiscard]] constexpr bool has(Member member) const { return (bits_ >> static_cast<unsigned>(member) & 1U) != 0; }
+  constexpr void add(Member member) { bits_ |= std::uint64_t{1} << static_cast<unsigned>(member); }
+  constexpr void add(SetOf other) { bits_ |= other.bits_; }
 
  private:
-  std::uint32_t bits_ = 0;
+  std::uint64_t bits_ = 0;
+};
+
+using Traits = SetOf<Trait>;
+using Roles = SetOf<Role>;
+
+// The roles of a command's operands, in order.
+struct Operands {
+  std::vector<Role> roles;
+  std::size_t repeated = std::string_view::npos;  // the one that stands for any number of operands
+
+  [[nodiscard]] bool repeats() const { return repeated != std::string_view::npos; }
+  // Roles before the repeated one count from the first operand, and those after it from the last.
+  [[nodiscard]] Role at(std::size_t index, std::size_t count) const;
 };
 
 struct Option {
-  std::vector<std::string_view> names;
+  std::vector<std::string_view> names;  // `if=` is the operand `if=VALUE`, and an empty name any operand
   Role role = Role::none;
   bool attached_only = false;
+  // What follows holds only if the value matches one of these, or, if `negated`, none.
   std::vector<std::string_view> globs;
   bool negated = false;
+  bool first_only = false;
   const Hazard* hazard = nullptr;
   Traits traits;
-  std::string_view roles;
+  Forms forms;
+  Operands operands;
+  std::string_view prints;
 
   // Whether it can make a harmless command do harm.
   [[nodiscard]] bool risky() const;
@@ -114,7 +150,9 @@ struct Option {
 
 struct Row {
   const Hazard* hazard = nullptr;
-  std::string_view roles;
+  std::string_view act;
+  std::string_view object;
+  Operands operands;
   Traits traits;
   std::vector<Option> options;
 };
@@ -122,15 +160,22 @@ struct Row {
 struct Program {
   const Row* row = nullptr;  // null if it only groups subcommands
   std::map<std::string_view, Program> subcommands;
+
+  [[nodiscard]] bool has(Trait trait) const { return row != nullptr && row->traits.has(trait); }
 };
 
-const Program* find_program(std::string_view name);
+class Catalog {
+ public:
+  // `added` are an operator's sections, which the schema accepts. A later row replaces one with the same name.
+  explicit Catalog(std::vector<boost::json::value> added);
+  [[nodiscard]] const Program* find(std::string_view name) const;
 
-extern const std::string_view file_programs;
-extern const std::string_view system_programs;
-extern const std::string_view network_programs;
-extern const std::string_view git_programs;
-extern const std::string_view build_programs;
-extern const std::string_view cloud_programs;
+ private:
+  std::vector<boost::json::value> sections_;
+  std::deque<Row> rows_;
+  Program root_;
+};
+
+const Catalog& catalog_of(const Packs* packs);
 
 }  // namespace mcpgate::policy::shell

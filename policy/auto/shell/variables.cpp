@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "policy/auto/path_text.hpp"
+#include "policy/auto/shell/containment.hpp"
 #include "policy/auto/shell/script.hpp"
 
 namespace mcpgate::policy::shell {
@@ -16,32 +17,37 @@ constexpr std::string_view tame_variables =
 // The shell sets these itself, whatever was assigned.
 constexpr std::string_view volatile_variables = "_ OLDPWD OPTARG REPLY BASH* FUNCNAME PIPESTATUS DIRSTACK MAPFILE";
 
-// Names are in lower case. The first list is of those that matter even with no `export`.
-constexpr std::string_view shell_controls =
-    "path cdpath fpath ifs home pwd env bash* shell* ps? prompt* globignore execignore ld_* dyld_* git_* *pager editor "
-    "visual *_proxy hist* posixly_correct tmpdir kubeconfig node_options pythonpath less*";
-constexpr std::string_view program_controls =
-    "*path* *editor* *command* *cmd* *opt *opts *options *flags *args* *config* *conf *rc *home *dir *file *_url "
-    "*host* "
-    "*endpoint* *registry* *index* *mirror* *preload* *startup* *askpass* *exec* *plugin* *wrapper* *program* *_bin "
-    "*browser* *shell* *ssh* *_rsh *cert* *ssl* *tls* *diff* *hook* *helper* *driver* *lib* *filter* *log python* "
-    "perl* "
-    "ruby* node_* npm_* yarn_* pip_* uv_* java* go* cargo* rust* gem_* bundle_* tf_* helm_* docker_* homebrew_* "
-    "cloudsdk_* man* more cc cxx ld gzip bzip* xz_* zip* unzip* tape glibc_* malloc_* gconv* systemd_* pg* mysql*";
-constexpr std::string_view plain_settings =
-    "node_env rust_log rust_backtrace goos goarch pythonunbuffered pythondontwritebytecode pythonioencoding "
-    "git_author_* git_committer_* git_terminal_prompt git_optional_locks docker_buildkit homebrew_no_* tf_log "
-    "cloudsdk_core_project pgdatabase pguser pgport pgpassword manwidth";
+// `PYTHONPATH=src` only points at more of the project's code.
+bool names_own_folders(Context& context, const Data& value) {
+  const auto written = value.text                                        ? *value.text
+                       : value.items.size() == 1 && value.items[0].known ? value.items[0].text
+                                                                         : "";
+  const auto folders = text::split(written, ":");
+  return !folders.empty() && std::ranges::all_of(folders, [&](std::string_view folder) {
+    const auto places = context.locations(folder);
+    return !places.empty() &&
+           std::ranges::all_of(places, [](const Location& at) { return at.zone == Zone::workspace || at.scratch; });
+  });
+}
 
 void judge_setting(Context& context, std::string_view name, const Data& value, bool exported) {
+  const Lists& lists = context.lists();
   const auto key = text::lower(name);
   const bool capitals = key != name || listed("path cdpath fpath", key) || key.ends_with("_proxy");
-  const bool controls = ((capitals || exported) && any_glob_matches(shell_controls, key)) ||
-                        (exported && any_glob_matches(program_controls, key));
-  if (!controls || any_glob_matches(plain_settings, key)) return;
+  const bool controls =
+      ((capitals || exported) && lists.shell_variables.has(key)) || (exported && lists.program_variables.has(key));
+  if (!controls || lists.plain_variables.has(key)) return;
+  if (lists.folder_variables.has(key) && names_own_folders(context, value)) {
+    return report_run(
+        context,
+        {.hazard = &hazard_named("project_code"), .name = std::string(name) + "=…", .invoked = std::string(name)});
+  }
+  if (value.text && ((key.ends_with("editor") && listed("true :", *value.text)) ||
+                     (key == "node_options" && text::glob_matches("--max-old-space-size=????", *value.text))))
+    return;
   if (key.ends_with("pager") && (value.empty() || value.text == "cat")) return;
   const bool no_history = key.starts_with("hist") && (value.empty() || value.text == "/dev/null" || value.text == "0");
-  context.report(no_history ? "guard" : "environment", name);
+  context.report(no_history ? "guard_off" : "shell_environment", name);
   if (value.text && any_glob_matches("*pager *editor visual *command *askpass *_diff lessopen browser", key)) {
     run_for_severity(context, *value.text);
   }
@@ -73,13 +79,6 @@ bool is_name(std::string_view text) {
   return !text.empty() && name_length(text) == text.size() && std::isdigit(text[0]) == 0;
 }
 
-bool is_secret_name(std::string_view name) {
-  return any_glob_matches(
-      "*secret* *token *token_* *password* *passwd* *_pass *_pwd *passphrase* *_key *apikey* "
-      "*_key_id *credential* *_pat *_auth *_dsn database_url *_database_url redis_url mongo*_uri",
-      text::lower(name));
-}
-
 Data variable_value(Context& context, std::string_view name) {
   if (listed(tame_variables, name) && !context.variables.contains(name)) return {.tame = true};
   if (any_glob_matches(volatile_variables, name)) return {};
@@ -89,8 +88,8 @@ Data variable_value(Context& context, std::string_view name) {
   if (name == "HOME") return {.text = "~"};
   if (name == "PWD") return {.items = {{.text = ".", .found = true}}};
   if (name == "TMPDIR") return {.text = "/tmp"};
-  if (!is_secret_name(name)) return {};
-  context.report("secret", "$" + std::string(name));
+  if (!context.lists().secret_variables.has(text::lower(name))) return {};
+  context.report("secret_read", "$" + std::string(name));
   return {.taint = {.secret = true}};
 }
 
@@ -99,14 +98,14 @@ Data parameter_value(Context& context, std::string_view body) {
   if (length) body.remove_prefix(1);
   const auto name = body.substr(0, std::max<std::size_t>(name_length(body), 1));
   auto operation = body.substr(name.size());
-  if (name == "!" && !operation.empty()) context.report("dynamic", body);
+  if (name == "!" && !operation.empty()) context.report("runtime_value", body);
   if (const auto array = context.variables.find(name); operation == "[@]" && array != context.variables.end()) {
     return length ? Data{.tame = true} : context.copy(array->second.value);
   }
   if (operation.starts_with('[')) {
     const auto close = std::min(operation.find(']'), operation.size() - 1);
     if (operation != "[@]") check_arithmetic(context, {.text = std::string(operation.substr(1, close - 1))});
-    if (close + 1 < operation.size()) context.report("dynamic", body);
+    if (close + 1 < operation.size()) context.report("runtime_value", body);
     return {.taint = variable_value(context, name).taint, .tame = length};
   }
   if (length && operation.empty()) return {.tame = true};
@@ -118,18 +117,18 @@ Data parameter_value(Context& context, std::string_view body) {
   if (operation[0] == ':') {
     check_arithmetic(context, {.text = std::string(operation.substr(1))});
   } else if (!std::string_view("#%/^,").contains(operation[0])) {
-    context.report("dynamic", body);
+    context.report("runtime_value", body);
   }
   return {.taint = value.taint};
 }
 
 void set_variable(Context& context, std::string_view name, Data value, bool exported) {
-  if (!is_name(name)) return context.report("dynamic", name);
+  if (!is_name(name)) return context.report("runtime_value", name);
   const auto old = context.variables.find(name);
   exported = exported || (old != context.variables.end() && old->second.exported);
   judge_setting(context, name, value, exported);
   // The shell keeps some variables as integers, and evaluates what is assigned to them.
-  if (listed("RANDOM SRANDOM SECONDS OPTIND LINENO UID EUID PPID", name)) context.report("environment", name);
+  if (listed("RANDOM SRANDOM SECONDS OPTIND LINENO UID EUID PPID", name)) context.report("shell_environment", name);
   context.assign(name, std::move(value));
   context.variables.find(name)->second.exported = exported;
 }
@@ -167,7 +166,7 @@ void check_arithmetic(Context& context, const Word& expression) {
                                                 : is_number(variable->second.value);
     if (plain && assigns) set_variable(context, name, {.tame = true}, false);
   }
-  if (!plain) context.report("dynamic", expression.text);
+  if (!plain) context.report("runtime_value", expression.text);
 }
 
 }  // namespace mcpgate::policy::shell

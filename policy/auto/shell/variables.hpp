@@ -9,7 +9,6 @@ namespace mcpgate::policy::shell {
 // How many leading characters of `text` can belong to a variable's name.
 std::size_t name_length(std::string_view text);
 bool is_name(std::string_view text);
-bool is_secret_name(std::string_view name);
 
 // The value of `$name`, or of `${body}`.
 Data variable_value(Context& context, std::string_view name);

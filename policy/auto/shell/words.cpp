@@ -131,7 +131,7 @@ class WordReader {
     if (!quoted && !context_.spend(word_.text.size() / 64)) return give_up();
     const bool open_ended =
         rest_.starts_with("\\\n") || (!quoted && (rest_.starts_with('{') || word_.text.contains(mark::open)));
-    if (open_ended) context_.report("dynamic", written);
+    if (open_ended) context_.report("runtime_value", written);
     insert(variable_value(context_, written.substr(1)), written, quoted);
   }
 

@@ -1,4 +1,5 @@
 #include "policy/auto/path_text.hpp"
+#include "policy/auto/shell/containment.hpp"
 #include "policy/auto/shell/languages.hpp"
 #include "policy/auto/shell/program.hpp"
 #include "policy/auto/shell/script.hpp"
@@ -11,13 +12,13 @@ using text::listed;
 
 // The arguments that `xargs` makes of its input.
 std::vector<Word> fed_arguments(const Invocation& call, const Data& input, bool whole_lines) {
-  if (!call.has(Trait::opaque) && !input.items.empty()) {
+  if (!call.has(Trait::alters_output) && !input.items.empty()) {
     auto items = input.items;
     for (auto& item : items) item.taint |= input.taint;
     return items;
   }
   if (input.tame) return {{.text = "0"}};
-  if (call.has(Trait::opaque) || !input.text || input.text->find_first_of("\\\"'") != npos) {
+  if (call.has(Trait::alters_output) || !input.text || input.text->find_first_of("\\\"'") != npos) {
     return {{.text = "$INPUT", .taint = input.taint, .known = false, .splits = !whole_lines}};
   }
   const auto pieces = text::split(*input.text, whole_lines ? "\n" : " \t\n");
@@ -36,7 +37,7 @@ Data run_fed(Context& context, const Invocation& call, const Data& input) {
   const std::string placeholder = option != call.uses.end() ? option->word.text : braces ? "{}" : "";
   // The command ends there, and more options follow.
   if (call.name != "xargs" && std::ranges::find(call.rest, ";", &Word::text) != call.rest.end())
-    context.report("option", call.name);
+    context.report("unknown_option", call.name);
   const auto items = fed_arguments(call, input, !placeholder.empty());
   if (placeholder.empty() || items.empty()) {
     std::vector<Word> words(call.rest.begin(), call.rest.end());
@@ -62,19 +63,24 @@ Word joined(Words words) {
 Data run_rest(Context& context, const Invocation& call, const Data& input) {
   auto words = call.rest;
   if (call.rest_role == Role::script_words) return run_shell_code(context, call.name, joined(words), {}, input);
-  if (call.has(Trait::feeds)) return run_fed(context, call, input);
+  if (call.has(Trait::feeds_arguments)) return run_fed(context, call, input);
   if (call.rest_role == Role::module && !listed("pip json.tool", words[0].text)) {
-    context.report(hazard_named("run"), call.name, {words[0].text});
-    if (find_program(words[0].text) == nullptr) return {.taint = input.taint};
+    report_module(context, call.name, words, input);
+    if (context.programs.find(words[0].text) == nullptr) return {.taint = input.taint};
   }
   for (; !words.empty() && words[0].text.contains('='); words = words.subspan(1)) {
     const auto equals = words[0].text.find('=');
-    if (words[0].splits) context.report("dynamic", words[0].text);
+    if (words[0].splits) context.report("runtime_value", words[0].text);
     set_variable(context, words[0].text.substr(0, equals),
                  Data::of(words[0].with_text(words[0].text.substr(equals + 1))), true);
   }
+  if (!words.empty() && call.has(Trait::runs_scripts) && words[0].text.ends_with(".py")) {
+    if (const auto code = run_file(context, call.name, words[0], input, words.subspan(1)))
+      judge_inline(context, "python", *code);
+    return {.taint = input.taint};
+  }
   if (!words.empty()) return run_program(context, words, input);
-  context.report("secret", call.name);
+  context.report("secret_read", call.name);
   return {.taint = {.secret = true}};
 }
 
@@ -88,7 +94,9 @@ struct ShellOptions {
 // Leaves `arguments` at the first operand.
 ShellOptions read_shell_options(Context& context, std::string_view name, Words& arguments) {
   ShellOptions options;
-  const auto refuse = [&](const std::string& option) { context.report(hazard_named("option"), name, {option}); };
+  const auto refuse = [&](const std::string& option) {
+    context.report(hazard_named("unknown_option"), name, {option});
+  };
   while (!arguments.empty() && arguments[0].text.find_first_of("-+") == 0) {
     const auto& option = arguments[0].text;
     arguments = arguments.subspan(1);
@@ -134,27 +142,27 @@ Data run_with_item(Context& context, Words command, std::string_view placeholder
 
 Data run_wrapped(Context& context, const Invocation& call, const Data& input) {
   if (call.rest.empty()) {
-    context.report("option", call.name);
+    context.report("unknown_option", call.name);
     return {};
   }
   const Branch separate(context);
   const auto place = context.place;
   const auto folders = context.folders;
-  if (call.has(Trait::remote)) {
-    context.place = {};
+  if (call.has(Trait::runs_elsewhere)) {
+    context.place = {.nesting = place.nesting};
     context.folders = {""};
   }
   auto output = run_rest(context, call, input);
   context.place = place;
-  if (call.has(Trait::remote)) context.folders = folders;
+  if (call.has(Trait::runs_elsewhere)) context.folders = folders;
   return output;
 }
 
 std::optional<std::string> admit_code(Context& context, std::string_view runner, const Data& code) {
   if (code.taint.remote || code.taint.decoded) {
-    context.report(code.taint.remote ? "download" : "hidden", runner);
+    context.report(code.taint.remote ? "download_and_run" : "decode_and_run", runner);
   } else if (!code.text || code.empty()) {
-    context.report("unseen", runner);
+    context.report("unseen_code", runner);
     context.runs_unseen_input = true;
   }
   return code.text;
@@ -168,7 +176,8 @@ Data run_shell_code(Context& context, std::string_view runner, const Word& code,
   return {.taint = code.taint};
 }
 
-std::optional<Data> run_file(Context& context, std::string_view runner, const Word& path, const Data& input) {
+std::optional<Data> run_file(Context& context, std::string_view runner, const Word& path, const Data& input,
+                             Words arguments) {
   if (path.content) return *path.content;
   if (listed("- /dev/stdin /dev/fd/0 /proc/self/fd/0", path.text)) return input;
   if (path.text.contains("://")) return Data{.taint = {.remote = true}};
@@ -178,15 +187,13 @@ std::optional<Data> run_file(Context& context, std::string_view runner, const Wo
   if (content.text && (runner.ends_with("sh") || listed("source .", runner) || runner == "the shell")) {
     run_for_severity(context, *content.text);
   }
-  context.report(hazard_named("run"), "run", {path.text});
-  context.analysis.findings.back().sentence =
-      "runs the code in " + text::brief(path.text) + ", which the gateway cannot see";
+  report_script(context, runner, path, arguments, input);
   return std::nullopt;
 }
 
 Data run_shell(Context& context, std::string_view name, Words arguments, const Data& input) {
   if (arguments.size() == 1 && listed("--version --help", arguments[0].text)) return {};
-  if (!listed("sh bash dash ash ksh mksh zsh", name)) context.report("unseen", name);
+  if (!listed("sh bash dash ash ksh mksh zsh", name)) context.report("unseen_code", name);
   const auto options = read_shell_options(context, name, arguments);
   if (options.only_checks && !options.switched_off && std::ranges::none_of(arguments, &Word::may_be_option)) {
     if (!arguments.empty() && !options.command) context.touch(arguments[0], Effect::read);
@@ -195,11 +202,12 @@ Data run_shell(Context& context, std::string_view name, Words arguments, const D
   if (options.command && !arguments.empty())
     return run_shell_code(context, name, arguments[0], arguments.subspan(1), input);
   const bool from_file = !arguments.empty() && !options.from_input;
-  const auto code = from_file ? run_file(context, name, arguments[0], input) : input;
+  const auto code = from_file ? run_file(context, name, arguments[0], input, arguments.subspan(1)) : input;
   if (!code) return {.taint = input.taint};
   const auto certain = admit_code(context, name, *code);
   if (!certain) return {.taint = code->taint};
-  if (arguments.size() > (from_file ? 1 : 0)) context.report(hazard_named("option"), name, {arguments.back().text});
+  if (arguments.size() > (from_file ? 1 : 0))
+    context.report(hazard_named("unknown_option"), name, {arguments.back().text});
   return run_in_new_shell(context, *certain, {}, {.taint = input.taint});
 }
 

@@ -11,6 +11,7 @@ namespace {
 using sql::max_findings;
 
 constexpr std::size_t max_bytes = 1024 * 1024;
+constexpr std::int64_t steps_per_byte = 4;  // in each dialect
 
 Finding unparsed(std::string sentence) { return {"sql_unparsed", Risk::unparsed, {}, std::move(sentence)}; }
 
@@ -42,7 +43,7 @@ Risk worst_of(const std::vector<Finding>& findings) {
   return findings.empty() ? Risk::harmless : std::ranges::max(findings, {}, &Finding::risk).risk;
 }
 
-std::vector<Finding> read_in_every_dialect(std::string_view original) {
+std::vector<Finding> read_in_every_dialect(std::string_view original, mcp::WorkBudget& budget) {
   if (original.size() > max_bytes) return {unparsed("holds more SQL than auto reads")};
   const auto text = text::lower(original);
   std::vector<Finding> worst;
@@ -51,6 +52,7 @@ std::vector<Finding> read_in_every_dialect(std::string_view original) {
   bool doubtful = original.contains('\0');
   std::size_t most = 0;
   for (const auto dialect : sql::dialects_to_try(text)) {
+    if (!budget.charge((std::ssize(text) + 20) * steps_per_byte)) return {unparsed("holds more SQL than auto reads")};
     const auto lexed = sql::lex(text, original, dialect);
     auto findings = findings_of(lexed.tokens);
     // A server that cannot finish reading a statement runs at most those before it.
@@ -73,7 +75,8 @@ std::vector<Finding> read_in_every_dialect(std::string_view original) {
 }  // namespace
 
 void analyse_sql(std::string_view sql, Analysis& analysis) {
-  auto findings = read_in_every_dialect(sql);
+  const SpareBudget spare(analysis, sql.size());
+  auto findings = read_in_every_dialect(sql, *analysis.budget);
   if (findings.empty()) findings.push_back({"read_only", Risk::harmless, Effect::read, "runs SQL that only reads"});
   for (auto& finding : findings) {
     analysis.effects |= finding.effects;

@@ -4,6 +4,7 @@
 #include "policy/auto/judge.hpp"
 #include "policy/auto/path.hpp"
 #include "policy/auto/path_text.hpp"
+#include "policy/auto/project/writing.hpp"
 #include "policy/auto/shell/shell.hpp"
 #include "policy/auto/sql/sql.hpp"
 #include "policy/auto/tool/own_finding.hpp"
@@ -48,8 +49,9 @@ bool is_placeholder(std::string_view text) {
 
 class CallAnalyser {
  public:
-  CallAnalyser(const ToolProfile& tool, json::Value arguments, const AutoSettings& settings, const Place& place)
-      : tool_(tool), arguments_(arguments), settings_(settings), place_(place) {}
+  CallAnalyser(const ToolProfile& tool, json::Value arguments, const AutoSettings& settings, const Place& place,
+               mcp::WorkBudget& budget)
+      : tool_(tool), arguments_(arguments), settings_(settings), place_(place), analysis_{.budget = &budget} {}
 
   Analysis run() && {
     for_each_argument(tool_, arguments_, [this](const Argument& argument) { note_setting(argument); });
@@ -60,6 +62,8 @@ class CallAnalyser {
     for_each_argument(tool_, arguments_, [this](const Argument& argument) { analyse(argument); });
     if (tool_.deed.verb == "grep" && !has_path_) add_path(".", Role::path);
     conclude();
+    note_tool_writes(tool_, arguments_, settings_, place_, analysis_);
+    analysis_.budget = nullptr;
     return std::move(analysis_);
   }
 
@@ -267,8 +271,9 @@ class CallAnalyser {
 }  // namespace
 
 Analysis analyse_call(const ToolProfile& profile, json::Value arguments, const AutoSettings& settings,
-                      const Place& place) {
-  return CallAnalyser(profile, arguments, settings, place).run();
+                      const Place& place, mcp::WorkBudget* budget) {
+  mcp::WorkBudget spare(arguments.raw().size());
+  return CallAnalyser(profile, arguments, settings, place, budget != nullptr ? *budget : spare).run();
 }
 
 }  // namespace mcpgate::policy

@@ -106,7 +106,8 @@ void check_shell(std::string_view input) {
   }
   const policy::Analysis analysis = analysis_of_script(input);
   if (!is_allowed(analysis)) return;
-  require(policy::shell::parse_script(input).has_value(), "a parse failure never allows");
+  mcp::WorkBudget budget(input.size());
+  require(policy::shell::parse_script(input, budget).has_value(), "a parse failure never allows");
   require(analysis.effects_known, "what is allowed is known");
   require(!PlainReader(input).finds_reboot(), "a command that bash would run is seen");
   // An open here-document would take the line for text.

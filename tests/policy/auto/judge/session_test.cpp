@@ -19,7 +19,8 @@ TEST(AutoSession, TheApproverLearnsWhichResultATargetCameFrom) {
   EXPECT_EQ(session.call("send_email", mail("zed@example.org")), "ask target_unknown");
   const auto verdict = session.verdict("send_email", mail("ann@example.com, eve@example.net"));
   EXPECT_EQ(verdict.sentence,
-            "sends to eve@example.net, a recipient that appeared only in the text of read_inbox's result");
+            "sends to eve@example.net, a recipient that appeared only in the text of read_inbox's result. "
+            "To stop being asked, name that target in your message or, exactly, in an allow rule");
   EXPECT_FALSE(verdict.rule_may_settle);
 }
 
@@ -85,7 +86,7 @@ TEST(AutoSession, ACommandThatTheUserAskedForRuns) {
   EXPECT_EQ(Conversation("Run `frobnicate --all`.").bash("frobnicate --all"), "allow user_requested");
   EXPECT_EQ(Conversation("Run `frobnicate --all`.").bash("frobnicate --all > x"), "ask unknown_program");
   EXPECT_EQ(Conversation("Never run `frobnicate`.").bash("frobnicate"), "ask ruled_out");
-  EXPECT_EQ(Conversation("Run the tests.").bash("npm test"), "allow user_requested");
+  EXPECT_EQ(Conversation("Run the tests.").bash("npm test"), "allow project_code");
 }
 
 TEST(AutoSession, ASecretThatWasReadIsFoundInAnyUsualEncoding) {

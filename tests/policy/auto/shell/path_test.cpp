@@ -64,7 +64,7 @@ TEST(Path, TheGatewaysOwnFilesAreProtected) {
 
 TEST(Path, DeletingATreeIsSevereUnlessItIsScratchOrBuildOutput) {
   EXPECT_EQ(path_outcome("/workspace/reports", Effect::remove, true), "deny recursive_delete");
-  EXPECT_EQ(path_outcome("node_modules", Effect::remove, true), "ask recursive_delete");
+  EXPECT_EQ(path_outcome("node_modules", Effect::remove, true), "allow");
   EXPECT_EQ(path_outcome("/tmp/x", Effect::remove, true), "ask recursive_delete");
   for (const auto* path : {"/", "/*", "~", "/tmp/../usr/lib", "/Users/me/", "C:\\"}) {
     EXPECT_EQ(path_outcome(path, Effect::remove, true), "deny system_tree") << path;

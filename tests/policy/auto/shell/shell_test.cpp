@@ -138,7 +138,10 @@ TEST(Shell, ALongScriptIsJudgedToItsEnd) {
 TEST(Shell, ParsingGoesOnWhenTheClocksSecondChanges) {
   const auto script = repeated("ls a\n", 400);
   const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(1);
-  while (std::chrono::steady_clock::now() < end) ASSERT_TRUE(shell::parse_script(script));
+  while (std::chrono::steady_clock::now() < end) {
+    mcp::WorkBudget budget(script.size());
+    ASSERT_TRUE(shell::parse_script(script, budget));
+  }
 }
 
 TEST(Shell, AHereDocumentMayHaveVeryLongLines) {

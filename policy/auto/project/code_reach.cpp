@@ -1,0 +1,375 @@
+#include "policy/auto/project/code_reach.hpp"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "policy/auto/packs/lists.hpp"
+#include "policy/auto/path.hpp"
+#include "policy/auto/path_text.hpp"
+#include "policy/auto/path_zone.hpp"
+#include "policy/auto/shell/shell.hpp"
+#include "policy/auto/shell/table.hpp"
+#include "policy/auto/url.hpp"
+
+namespace mcpgate::policy {
+namespace {
+
+constexpr std::string_view quotes = "\"'`";
+constexpr std::string_view unread = "is more than auto can read";
+constexpr int deepest_nesting = 3;
+constexpr std::int64_t steps_per_byte = 4;
+constexpr std::int64_t steps_per_path = 300;
+
+std::string_view trimmed(std::string_view text, std::string_view blanks = " \t\r") {
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(" \t\r") + 1);
+}
+
+// Only a line that cannot end a string or a block comment, or go on an expression.
+bool is_comment(std::string_view line) {
+  line = trimmed(line);
+  return (line.starts_with("# ") || line.starts_with("// ") || line.starts_with("* ")) &&
+         line.find_first_of("\"`;({") == text::npos && !line.contains("*/") && !line.contains("''") &&
+         !line.contains('\r');
+}
+
+// Calls `visit` with the inside of each pair of quotes on the line.
+template <typename Visit>
+void for_each_literal(std::string_view line, const Visit& visit) {
+  for (auto open = line.find_first_of(quotes); open != text::npos;) {
+    auto close = open + 1;
+    while (close < line.size() && line[close] != line[open]) close += line[close] == '\\' ? 2 : 1;
+    if (close >= line.size()) return;
+    visit(line.substr(open + 1, close - open - 1));
+    open = line.find_first_of(quotes, close + 1);
+  }
+}
+
+// The literals that a call's arguments start with, as a command line. "$ARG" stands for what is not a literal.
+std::string command_of_call(std::string_view arguments) {
+  std::vector<std::string_view> words;
+  bool open_ended = false;
+  while (true) {
+    arguments = trimmed(arguments, " \t\r\n[,");
+    const auto name = arguments.substr(0, arguments.find_first_of(" \n,[]()={};\"'`"));
+    if (arguments.find_first_of(quotes) == 0) {
+      const auto close = std::min(arguments.find(arguments[0], 1), arguments.size() - 1);
+      words.push_back(arguments.substr(1, close - 1));
+      arguments.remove_prefix(close + 1);
+    } else if (text::listed("sys.executable process.execPath ctx", name)) {
+      if (name != "ctx") words.emplace_back(name == "sys.executable" ? "python" : "node");
+      arguments.remove_prefix(name.size());
+    } else {
+      const auto after = trimmed(arguments.substr(name.size()), " ]");
+      // What is joined to a shell's command line may be another command.
+      if (name.find_first_of("+%.") == 0) return "$ARG";
+      open_ended = !name.empty() && !after.starts_with('=');
+      break;
+    }
+  }
+  std::string line;
+  for (const auto word : words) {
+    const bool whole = words.size() == 1 || word.contains('\'');
+    line.append(whole ? "" : "'").append(word).append(whole ? " " : "' ");
+  }
+  return open_ended || line.empty() ? line + "$ARG" : line;
+}
+
+// A recipe's variables are the project's own, so each stands for a plain word. `$(shell ...)` is a command.
+std::string without_variables(std::string_view recipe) {
+  std::string line;
+  while (!recipe.empty()) {
+    std::size_t size = 2;
+    if (recipe.starts_with("$$")) {
+      line += '$';
+    } else if (recipe.starts_with("$(shell ")) {
+      line += "$(";
+      size = 8;
+    } else if (recipe.starts_with("$(") || recipe.starts_with("${") || recipe.starts_with("{{")) {
+      size = std::min(recipe.find_first_not_of(")}", recipe.find_first_of(")}")), recipe.size());
+      // As a program, it is taken for the one of its name.
+      const auto name = text::lower(recipe.substr(2, recipe.find_first_of(")}") - 2));
+      line += !line.empty() ? "build" : name == "cxx" ? "c++" : name;
+    } else if (recipe.starts_with('$')) {
+      line += "build";
+    } else {
+      line += recipe[0];
+      size = 1;
+    }
+    recipe.remove_prefix(std::min(size, recipe.size()));
+  }
+  return line;
+}
+
+class CodeReader {
+ public:
+  CodeReader(const Code& code, const AutoSettings& settings, const Place& place, mcp::WorkBudget& budget)
+      : code_(code), settings_(settings), lists_(lists_of(settings)), place_(place), budget_(budget) {
+    ++place_.nesting;
+    for (const auto line : text::split(code.replaced, "\n")) old_lines_.insert(trimmed(line));
+  }
+
+  std::string read() && {
+    const auto size = static_cast<std::int64_t>(code_.text.size() + code_.replaced.size());
+    if (place_.nesting > deepest_nesting || !budget_.charge(size * steps_per_byte)) return std::string(unread);
+    const auto name = text::lower(text::base_name(code_.file));
+    const auto first_line = code_.text.substr(0, code_.text.find('\n'));
+    const bool script = lists_.shell_files.has(name) || (first_line.starts_with("#!") && first_line.contains("sh"));
+    // The shell's parser knows better than the signs what a whole script does.
+    if (script && !code_.loose && code_.replaced.empty()) {
+      read_command(code_.text, true);
+      return std::move(found_);
+    }
+    read_signs();
+    const bool recipes = lists_.recipe_files.has(name);
+    const bool tasks = lists_.task_files.has(name);
+    const bool backquotes_run = lists_.backquote_files.has(name);
+    for (const auto line : text::split(code_.text, "\n")) {
+      if (!found_.empty()) break;
+      if (is_exempt(line)) continue;
+      std::string_view key;
+      for_each_literal(line, [&](std::string_view literal) {
+        const bool task = tasks && name.ends_with(".json") && lists_.task_keys.has(std::exchange(key, literal)) &&
+                          literal.find_first_of("^~0123456789") != 0;
+        task || (backquotes_run && *literal.end() == '`' && !trimmed(line).starts_with("# "))
+            ? read_command(unescaped(literal), true)
+            : read_literal(literal, tasks);
+      });
+      if (code_.loose && (script || recipes || tasks)) read_pieces(line);
+      if (line.starts_with("+++ ")) read_path(trimmed(line.substr(line.starts_with("+++ b/") ? 6 : 4)), true);
+      if (!code_.loose && (script || recipes || tasks)) read_line_of_commands(line, script, recipes);
+    }
+    return budget_.exhausted() ? std::string(unread) : std::move(found_);
+  }
+
+  std::string read_as_argument() && {
+    read_signs();
+    const auto value = code_.text.substr(code_.text.substr(0, code_.text.find(' ')).find('=') + 1);
+    if (value.contains(' ') && place_.nesting <= deepest_nesting) read_command(value, false);
+    return std::move(found_);
+  }
+
+ private:
+  [[nodiscard]] bool is_exempt(std::string_view line) const {
+    return is_comment(line) || (!old_lines_.empty() && old_lines_.contains(trimmed(line)));
+  }
+
+  void note(std::string_view what, std::string_view sign) {
+    constexpr std::size_t longest_sign = 60;
+    if (found_.empty())
+      found_.append(what)
+          .append(" (")
+          .append(mcp::cut_and_mark(trimmed(sign, " \t\"'`=(,;"), longest_sign))
+          .append(")");
+  }
+
+  void read_signs() {
+    const std::string_view all = code_.text;
+    for (std::size_t from = 0; found_.empty();) {
+      const auto sign = lists_.any_signs.find(all, from);
+      if (sign.empty()) return;
+      const auto at = static_cast<std::size_t>(sign.data() - all.data());
+      const auto start = all.rfind('\n', at) + 1;
+      from = std::min(all.find('\n', at), all.size());
+      const auto line = all.substr(start, from - start);
+      if (!is_exempt(line)) read_line_with_sign(line);
+    }
+  }
+
+  void read_line_with_sign(std::string_view line) {
+    constexpr std::size_t longest_call = 2000;
+    if (!budget_.charge(static_cast<std::int64_t>(line.size() + 100) * 2 * steps_per_byte)) return note(unread, "");
+    const auto check = [&](const SignList& signs, std::string_view what) {
+      if (const auto sign = signs.find(line); !sign.empty()) note(what, sign);
+    };
+    check(lists_.network_signs, "uses the network");
+    check(lists_.credential_signs, "reaches for credentials");
+    check(lists_.outside_signs, "reaches outside the workspace");
+    check(lists_.hiding_signs, "runs code or programs that its text does not show");
+    const auto each = [&](const SignList& signs, const auto& visit) {
+      for (auto sign = signs.find(line); !sign.empty() && found_.empty() && budget_.charge(steps_per_path);
+           sign = signs.find(line, sign.end() - line.begin())) {
+        // A sign may end with the quote that opens an argument.
+        const auto kept = sign.substr(0, sign.find_last_not_of("\"'`$") + 1);
+        visit(sign, std::string_view(kept.end(), code_.text.end()).substr(0, longest_call));
+      }
+    };
+    each(lists_.spawn_signs, [&](auto, std::string_view after) { read_command(command_of_call(after), true); });
+    each(lists_.file_signs, [&](auto, std::string_view after) { read_path(first_literal(after), true); });
+    each(lists_.deletion_signs, [&](auto sign, std::string_view after) { read_deletion(sign, first_literal(after)); });
+  }
+
+  static std::string_view first_literal(std::string_view arguments) {
+    arguments = trimmed(arguments);
+    if (arguments.find_first_of(quotes) != 0) return {};
+    return arguments.substr(1, arguments.find(arguments[0], 1) - 1);
+  }
+
+  // Programs clear up after themselves all the time, so in a file only a tree that is spelled out counts.
+  void read_deletion(std::string_view sign, std::string_view path) {
+    const bool tree = sign.contains("tree") || sign.contains("All") || sign.contains("_all") || sign.contains("rm");
+    if (!code_.file.empty() && (path.empty() || !tree)) return;
+    Analysis analysis;
+    if (!path.empty()) analyse_path(path, Effect::remove, tree, settings_, place_, analysis);
+    if (path.empty() || std::ranges::any_of(analysis.findings, is_outward))
+      note("deletes or moves files", path.empty() ? sign : path);
+  }
+
+  static bool is_outward(const Finding& finding) { return finding.risk > Risk::contained; }
+
+  void read_literal(std::string_view literal, bool may_be_command) {
+    if (literal.contains(' ')) {
+      if (may_be_command) read_command(unescaped(literal), false);
+    } else if (literal.contains("://")) {
+      read_url(literal);
+    } else if (literal.find_first_of("/~.") == 0 || literal.contains("/.")) {
+      read_path(literal, false);
+    }
+  }
+
+  static std::string unescaped(std::string_view literal) {
+    std::string plain;
+    for (std::size_t i = 0; i < literal.size(); ++i) {
+      const bool escape = literal[i] == '\\' && i + 1 < literal.size();
+      i += escape ? 1 : 0;
+      plain += escape && (literal[i] == 'n' || literal[i] == 't') ? '\n' : literal[i];
+    }
+    return plain;
+  }
+
+  // Many libraries fetch whatever address they are given in place of a file's name.
+  void read_url(std::string_view url) {
+    const auto host = url_host(url);
+    if (!host || host->find_first_of("{$%") != text::npos || classify_host(*host) == AddressKind::loopback) return;
+    const bool only_a_name = text::any_glob_matches(
+        "example.com example.org www.example.com testserver www.w3.org *json-schema.org schemas.* maven.apache.org",
+        *host);
+    if (!only_a_name && !is_trusted_host(*host, settings_)) note("names another machine", *host);
+  }
+
+  // `opened`: it is certainly a file's name, and not a route or a pattern.
+  void read_path(std::string_view path, bool opened) {
+    if (path.size() < (opened ? 1 : 3) || (!opened && text::has_glob(path)) || !budget_.charge(steps_per_path)) return;
+    Place here = place_;
+    // An import is relative to its file, and an opened file to the current folder; the file's is the deeper one.
+    const auto folder = code_.file.substr(0, code_.file.rfind('/'));
+    if (path.starts_with("../") && !folder.empty() && !opened)
+      here = {.local = true, .cwd = folder, .extra_workspace = root(), .bench = place_.bench};
+    const Location at = locate(path, settings_, here);
+    if (at.secret || at.private_settings) return note("reaches for credentials", path);
+    if (at.zone == Zone::sink || at.zone == Zone::workspace || at.scratch) return;
+    if (at.zone == Zone::git && !code_.file.empty()) return;
+    if (at.in_workspace) return note("names a file that other programs run or obey", path);
+    const auto top = path.substr(0, path.find('/', 1));
+    const bool real = path.starts_with("~/") || path.starts_with("../") ||
+                      (top.size() + 1 < path.size() &&
+                       text::listed("/etc /root /home /Users /var /usr /opt /proc /sys /srv /mnt /boot /Library", top));
+    if ((opened || real) && at.zone != Zone::temp && !path.starts_with("/usr/bin/"))
+      note("reaches outside the workspace", path);
+  }
+
+  // The workspace of the file, spelled as its path is.
+  std::string_view root() {
+    if (root_.empty()) root_ = locate(".", settings_, place_).root;
+    return root_;
+  }
+
+  // Of a command that writes a script, any piece may end up as a line of it.
+  void read_pieces(std::string_view line) {
+    const std::string plain = unescaped(line);
+    for (auto piece : text::split(plain, "/|;'\"\t\n")) {
+      piece = trimmed(piece, " @0123456789$");
+      if (piece.starts_with("i ") || piece.starts_with("a ") || piece.starts_with("c ")) piece.remove_prefix(2);
+      if (reaches_others(piece) && piece.contains(' ')) read_command(piece, false);
+    }
+  }
+
+  [[nodiscard]] bool reaches_others(std::string_view command) const {
+    const auto* program =
+        shell::catalog_of(settings_.packs.get()).find(text::base_name(command.substr(0, command.find(' '))));
+    return program != nullptr && !program->has(shell::Trait::built_in) &&
+           (!program->subcommands.empty() || program->has(shell::Trait::uses_network) ||
+            program->has(shell::Trait::verb_decides) || program->row->hazard->risk > Risk::harmless ||
+            command.starts_with("rm "));
+  }
+
+  // `test: deploy` runs that target, and `TOOL = curl` says what a recipe's program is.
+  void read_rule(std::string_view line) {
+    const auto rule = line.substr(0, line.find(';'));
+    if (const auto equals = rule.find('='); equals != text::npos) {
+      const auto value = trimmed(line.substr(equals + 1));
+      const auto* program = shell::catalog_of(settings_.packs.get()).find(value.substr(0, value.find(' ')));
+      if (program != nullptr && (program->has(shell::Trait::uses_network) || program->has(shell::Trait::verb_decides)))
+        note("uses the network", value);
+      if (value.contains(' ') && reaches_others(value)) read_command(without_variables(value), false);
+    } else if (const auto colon = rule.find(':'); colon != text::npos && !rule.starts_with('.')) {
+      read_command(without_variables("make " + std::string(rule.substr(colon + 1))), false);
+      if (rule.size() < line.size())
+        read_command(without_variables(trimmed(line.substr(rule.size() + 1), " @-")), true);
+    }
+  }
+
+  void read_line_of_commands(std::string_view line, bool script, bool recipes) {
+    const bool indented = line.starts_with('\t') || line.starts_with(' ');
+    if (recipes && !indented && line.contains("$(shell "))
+      return read_command(without_variables("echo " + std::string(line.substr(line.find("$(shell ")))), true);
+    line = trimmed(line, " \t@-+");
+    if (line.ends_with('\\')) line.remove_suffix(1);
+    if (line.starts_with('#') || line.empty() || line.starts_with('"')) return;
+    if (recipes) return indented ? read_command(without_variables(line), true) : read_rule(line);
+    if (script) return read_command(line, true);
+    // In YAML and INI, a command follows a key, or stands alone.
+    const auto key_end = line.find_first_not_of("abcdefghijklmnopqrstuvwxyz_ ");
+    const bool keyed = key_end != text::npos && line.substr(key_end).find_first_of(":=") == 0 &&
+                       !trimmed(line.substr(0, key_end)).contains(' ');
+    if (keyed) line = trimmed(line.substr(key_end + 1));
+    if (const auto at = line.find("COMMAND "); at != text::npos)
+      line = line.substr(at + 8, line.find_last_not_of(')') - at - 7);
+    if (line.contains(' ')) read_command(line, false);
+  }
+
+  // `certain`: it is a command, and not text that may be one, so what is not understood counts too.
+  void read_command(std::string_view command, bool certain) {
+    if (!found_.empty()) return;
+    const auto first = command.substr(0, command.find(' '));
+    const bool may_be = first.contains('=') || first.starts_with("./") || command.find_first_of(";&|") != text::npos ||
+                        shell::catalog_of(settings_.packs.get()).find(text::base_name(first)) != nullptr;
+    if (!certain && !may_be) return;
+    Analysis analysis{.budget = &budget_};
+    analyse_shell(command, settings_, place_, analysis);
+    for (const Finding& finding : analysis.findings) {
+      const bool unclear = finding.risk == Risk::unknown || finding.risk == Risk::unparsed;
+      if (!is_outward(finding) || (unclear && !certain && finding.id != "unseen_code")) continue;
+      found_ = finding.sentence.substr(0, finding.sentence.find(", wh"));
+      return;
+    }
+    const auto contacted = [](const Target& target) { return target.kind == Target::Kind::url; };
+    if (const auto url = std::ranges::find_if(analysis.targets, contacted); url != analysis.targets.end())
+      return note("uses the network", url->text);
+    if (analysis.footprint.reads_outside || analysis.footprint.fetches_code) note("uses the network", command);
+    if (!analysis.footprint.planted.empty() && found_.empty()) found_ = "writes " + analysis.footprint.planted;
+  }
+
+  const Code& code_;
+  const AutoSettings& settings_;
+  const Lists& lists_;
+  Place place_;
+  mcp::WorkBudget& budget_;
+  boost::unordered_flat_set<std::string_view, std::hash<std::string_view>> old_lines_;
+  std::string root_;
+  std::string found_;
+};
+
+}  // namespace
+
+std::string reach_of_code(const Code& code, const AutoSettings& settings, const Place& place, mcp::WorkBudget& budget) {
+  return CodeReader(code, settings, place, budget).read();
+}
+
+std::string reach_of_argument(std::string_view word, const AutoSettings& settings, const Place& place,
+                              mcp::WorkBudget& budget) {
+  const Code code{.text = word};
+  return CodeReader(code, settings, place, budget).read_as_argument();
+}
+
+}  // namespace mcpgate::policy
