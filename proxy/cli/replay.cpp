@@ -33,7 +33,9 @@ class ReplayCommand final : public Command {
     if (!draft) return Exit::usage;
 
     const auto source = file_.empty() ? ReplaySource::open(gateway_, *draft) : ReplaySource::open_export(file_);
-    Replay replay(*draft, *source, file_.empty() ? Replay::Tools::pinned : Replay::Tools::by_name);
+    Replay replay(*draft, std::bind_front(&ReplaySource::has_earlier_text, source.get()),
+                  std::bind_front(&ReplaySource::is_api_session, source.get()),
+                  file_.empty() ? Replay::Tools::pinned : Replay::Tools::by_name);
     source->each_tool([&](std::string_view server, json::Value definition) { replay.add_tool(server, definition); });
     const auto replay_between = [&](std::optional<store::Time> first, std::optional<store::Time> last) {
       source->each_event({.limit = events_in_page, .types = replay.event_types(), .since = first, .until = last},

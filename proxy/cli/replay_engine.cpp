@@ -65,13 +65,14 @@ struct Replay::Recorded : ReplayReport::Call {
   std::string_view code;
 };
 
-Replay::Replay(const config::Config& draft, ReplaySource& source, Tools tools)
+Replay::Replay(const config::Config& draft, HasEarlierText has_earlier_text, ReplayMarks::IsApiSession is_api_session,
+               Tools tools)
     : draft_(draft),
-      source_(source),
+      has_earlier_text_(std::move(has_earlier_text)),
       tools_by_name_(tools == Tools::by_name),
       uses_auto_(std::ranges::any_of(draft.agents,
                                      [](const auto& agent) { return std::ranges::any_of(agent->servers, has_auto); })),
-      marks_(draft, std::bind_front(&ReplaySource::is_api_session, &source)) {}
+      marks_(draft, std::move(is_api_session)) {}
 
 void Replay::add_tool(std::string_view server, json::Value definition) {
   if (const auto tool = policy::compile_tool(definition)) tools_[std::string(server)].emplace((*tool)->name, *tool);
@@ -96,8 +97,10 @@ std::chrono::milliseconds Replay::lead_time() const {
   return lead;
 }
 
+std::vector<std::string> Replay::text_types() { return {std::string(result_type), std::string(message_type)}; }
+
 std::vector<std::string> Replay::event_types() const {
-  std::vector<std::string> types = uses_auto_ ? text_event_types() : std::vector<std::string>();
+  std::vector<std::string> types = uses_auto_ ? text_types() : std::vector<std::string>();
   types.emplace_back(call_type);
   if (marks_.in_use()) std::ranges::move(ReplayMarks::event_types(), std::back_inserter(types));
   return types;
@@ -220,7 +223,7 @@ bool Replay::decide_again(const Recorded& recorded, const policy::Call& call, Re
 
 bool Replay::lacks_text(ReplaySession& session) {
   if (session.has_gaps || has_erased_text_) return true;
-  if (!session.began_earlier) session.began_earlier = source_.has_earlier_text(session.id, session.first_seq);
+  if (!session.began_earlier) session.began_earlier = has_earlier_text_(session.id, session.first_seq);
   return *session.began_earlier;
 }
 

@@ -9,7 +9,6 @@
 #include "proxy/cli/replay_marks.hpp"
 #include "proxy/cli/replay_report.hpp"
 #include "proxy/cli/replay_session.hpp"
-#include "proxy/cli/replay_source.hpp"
 #include "proxy/config/config.hpp"
 
 namespace mcpgate::cli {
@@ -17,12 +16,18 @@ namespace mcpgate::cli {
 // Decides recorded calls again under a draft config, in bounded memory.
 class Replay {
  public:
+  // Whether the session has a message or a result before that seq.
+  using HasEarlierText = std::function<bool(const std::string& session_id, std::int64_t seq)>;
   // Whether a tool without a definition is judged by its name, since the source has no definitions at all.
   enum class Tools : std::uint8_t { pinned, by_name };
 
-  Replay(const config::Config& draft, ReplaySource& source, Tools tools);
+  // Without `is_api_session`, all marks belong to principals.
+  Replay(const config::Config& draft, HasEarlierText has_earlier_text, ReplayMarks::IsApiSession is_api_session = {},
+         Tools tools = Tools::pinned);
 
   void add_tool(std::string_view server, json::Value definition);
+  // The types of event that give `auto` a session's text.
+  static std::vector<std::string> text_types();
   // The types of event that add_event needs under this draft.
   [[nodiscard]] std::vector<std::string> event_types() const;
   // In the log's order.
@@ -46,7 +51,7 @@ class Replay {
   const policy::Tool* find_tool(std::string_view server, std::string_view name, json::Value arguments);
 
   const config::Config& draft_;
-  ReplaySource& source_;
+  HasEarlierText has_earlier_text_;
   bool tools_by_name_;
   bool uses_auto_ = false;
   bool has_erased_text_ = false;

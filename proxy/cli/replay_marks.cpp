@@ -16,6 +16,8 @@ store::Time time_of_event(json::Value event) {
 
 }  // namespace
 
+bool ReplayMarks::in_use() const { return !draft_.policy.rules->mark_names().empty(); }
+
 std::vector<std::string> ReplayMarks::event_types() {
   return {"agent.tool_use", "agent.custom_tool_use", "gateway.resource_read", "gateway.prompt_get",
           "gateway.marks_cleared"};
@@ -24,7 +26,7 @@ std::vector<std::string> ReplayMarks::event_types() {
 std::vector<policy::Mark>& ReplayMarks::of(json::Value event) {
   if (api_sessions_.size() >= most_known_sessions) api_sessions_.clear();
   const auto [session, is_new] = api_sessions_.try_emplace(std::string(event["gateway"]["session_id"].string()));
-  if (is_new) session->second = is_api_session_(session->first);
+  if (is_new && is_api_session_) session->second = is_api_session_(session->first);
   if (session->second) return by_session_[session->first];
   std::vector<policy::Mark>& marks = by_principal_[std::string(event["gateway"]["principal"].string())];
   std::erase_if(marks,

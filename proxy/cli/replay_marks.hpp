@@ -18,7 +18,7 @@ class ReplayMarks {
   ReplayMarks(const config::Config& draft, IsApiSession is_api_session)
       : draft_(draft), is_api_session_(std::move(is_api_session)) {}
 
-  [[nodiscard]] bool in_use() const { return !draft_.policy.rules->mark_names().empty(); }
+  [[nodiscard]] bool in_use() const;
   // Besides MCP calls.
   static std::vector<std::string> event_types();
 

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "proxy/cli/gateway_client.hpp"
+#include "proxy/cli/replay_engine.hpp"
 #include "proxy/config/files.hpp"
 #include "proxy/servers/pins.hpp"
 #include "proxy/store/configured.hpp"
@@ -126,17 +127,15 @@ class ReplayFromExport final : public ReplaySource {
   }
 
   std::string path_;
-  const std::vector<std::string> text_types_ = text_event_types();
+  const std::vector<std::string> text_types_ = Replay::text_types();
   std::map<std::string, Seen> sessions_;
 };
 
 }  // namespace
 
-std::vector<std::string> text_event_types() { return {"agent.mcp_tool_result", "user.message"}; }
-
 bool ReplaySource::has_earlier_text(const std::string& session_id, std::int64_t seq) {
   bool found = false;
-  each_event({.limit = 1, .types = text_event_types(), .facets = {.session_id = session_id}}, [&](json::Value first) {
+  each_event({.limit = 1, .types = Replay::text_types(), .facets = {.session_id = session_id}}, [&](json::Value first) {
     found = first["gateway"]["seq"].integer() < seq;
     return false;
   });

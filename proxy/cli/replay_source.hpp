@@ -32,7 +32,4 @@ class ReplaySource {
   virtual bool is_api_session(const std::string& session_id);
 };
 
-// The types of event that give `auto` a session's text.
-std::vector<std::string> text_event_types();
-
 }  // namespace mcpgate::cli

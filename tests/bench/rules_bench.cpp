@@ -65,8 +65,7 @@ void replay_call(benchmark::State& state) {
   const config::Agent agent{.name = "Ops", .servers = {{.name = "github", .server = server}}};
   const config::Config draft{
       .servers = {server}, .agents = {std::make_shared<config::Agent>(agent)}, .policy = trial.policy};
-  const auto source = cli::ReplaySource::open_export({});
-  cli::Replay replay(draft, *source, cli::Replay::Tools::pinned);
+  cli::Replay replay(draft, {});
   replay.add_tool("github", trial.tool->definition.root());
   const std::string event =
       R"({"type":"agent.mcp_tool_use","id":"sevt_1","mcp_server_name":"github","name":"push_files","input":)" +
