@@ -130,16 +130,34 @@ class Repair {
   std::vector<std::pair<std::string_view, std::string>> changes_;
 };
 
+bool type_admits_objects(json::Value type) {
+  const auto names_objects = [](json::Value one) {
+    const std::string name = lower(one.string());
+    return one.is_string() && (name == "object" || name == "dict" || name == "any" || name.empty());
+  };
+  if (type.is_string()) return names_objects(type);
+  return type.size() == 0 || std::ranges::any_of(type.elements(), names_objects);
+}
+
+json::Value definition_named(json::Value root, std::string_view reference) {
+  for (const std::string_view folder : {"$defs", "definitions"}) {
+    const std::string prefix = "#/" + std::string(folder) + '/';
+    if (reference.starts_with(prefix)) return root[folder][reference.substr(prefix.size())];
+  }
+  return {};
+}
+
 }  // namespace
 
 bool admits_objects(json::Value schema) {
-  const auto names_objects = [](json::Value type) {
-    const std::string name = lower(type.string());
-    return type.is_string() && (name == "object" || name == "dict" || name == "any" || name.empty());
+  const auto admits = [&](json::Value part) {
+    return type_admits_objects(part["type"]) &&
+           type_admits_objects(definition_named(schema, part["$ref"].string())["type"]);
   };
-  const json::Value type = schema["type"];
-  if (type.is_string()) return names_objects(type);
-  return type.size() == 0 || std::ranges::any_of(type.elements(), names_objects);
+  const auto has_admitting_branch = [&](json::Value branches) {
+    return branches.size() == 0 || std::ranges::any_of(branches.elements(), admits);
+  };
+  return admits(schema) && has_admitting_branch(schema["anyOf"]) && has_admitting_branch(schema["oneOf"]);
 }
 
 std::string object_schema(json::Value schema) {

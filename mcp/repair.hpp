@@ -9,7 +9,7 @@
 // all. These functions give an entry in a form that they accept. An entry that needs no repair keeps its bytes.
 namespace mcpgate::mcp {
 
-// Whether the schema's `type` lets the value be an object.
+// Whether the value may be an object, by the types of the schema's root, its branches and what these refer to.
 bool admits_objects(json::Value schema);
 // The schema, which must admit objects, with the root that the SDKs ask for. It admits the same objects.
 std::string object_schema(json::Value schema);

@@ -67,7 +67,8 @@ Reply for_legacy_caller(const Reply& reply, const Passage& passage) {
   const bool is_modern_output = is_modern(passage.from) && needs_wrapping(passage.output_schema, passage.from);
   if (content && (!content.is_object() || is_modern_output)) {
     // Legacy servers write null for a member that they leave out.
-    if (!content.is_null() || is_modern(passage.from)) structured = json::Object().raw("result", content.raw()).take();
+    if (!content.is_null() || is_modern(passage.from) || needs_wrapping(passage.output_schema, passage.from))
+      structured = json::Object().raw("result", content.raw()).take();
     edits.push_back({"structuredContent", structured});
   }
   std::string blocks;

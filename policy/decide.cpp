@@ -1,5 +1,7 @@
 #include "policy/decide.hpp"
 
+#include <algorithm>
+
 #include "mcp/schema/validator.hpp"
 #include "policy/auto/project/workbench.hpp"
 #include "policy/auto/session_memory.hpp"
@@ -13,12 +15,15 @@ namespace {
 
 Reason because(std::string_view code, std::string message) { return {std::string(code), {}, std::move(message)}; }
 
-std::optional<Reason> invalid_arguments(const Call& call, mcp::WorkBudget& budget) {
+std::optional<Reason> invalid_arguments(const Call& call, mcp::WorkBudget& budget, Decision& decision) {
   if (!call.arguments.is_object()) return because(reason::invalid_arguments, "The arguments must be a JSON object.");
   if (!call.tool->validator) return {};
   const std::vector<schema::Violation> faults = call.tool->validator->validate(call.arguments, budget);
   if (faults.empty()) return {};
-  return because(reason::invalid_arguments, schema::describe(faults));
+  if (!call.observes_validation || std::ranges::any_of(faults, &schema::Violation::hides_meaning))
+    return because(reason::invalid_arguments, schema::describe(faults));
+  decision.argument_faults = schema::describe(faults);
+  return {};
 }
 
 std::optional<Reason> unaccepted_definition(const Call& call) {
@@ -108,15 +113,17 @@ Decision decide(const Policy& policy, const Call& call, const LiveState& live) {
   if (call.kind != CallKind::tool) return decide_without_tool(policy, call, live);
   Decision decision;
   const auto refused = [&](Reason reason) {
-    return Decision{
-        .reason = std::move(reason), .observed = std::move(decision.observed), .limits = std::move(decision.limits)};
+    return Decision{.reason = std::move(reason),
+                    .observed = std::move(decision.observed),
+                    .argument_faults = std::move(decision.argument_faults),
+                    .limits = std::move(decision.limits)};
   };
 
   // Find the tool, and validate the arguments.
   if (call.tool == nullptr) return refused(because(reason::unknown_tool, "There is no such tool."));
   if (!call.setting.enabled) return refused(because(reason::tool_disabled, "The tool is disabled."));
   Subject subject(policy, call, live.now);
-  if (auto reason = invalid_arguments(call, subject.budget())) return refused(std::move(*reason));
+  if (auto reason = invalid_arguments(call, subject.budget(), decision)) return refused(std::move(*reason));
 
   // What binds every agent: stops, deny rules, rate limits and the data folder.
   if (auto reason = stop_reason(live.stops, call.server, call.name, call.actor->principal))

@@ -51,7 +51,8 @@ struct Call {
   Place place;
   SessionMemory* memory = nullptr;  // `decide` notes in it what the call does to this machine's files
   CallKind kind = CallKind::tool;
-  std::span<const Mark> marks;  // of its conversation
+  std::span<const Mark> marks;       // of its conversation
+  bool observes_validation = false;  // arguments that break the schema are noted, and not refused
 };
 
 // What the running gateway adds to the policy. Offline commands leave it empty.

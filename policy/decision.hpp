@@ -76,6 +76,7 @@ struct Decision {
   std::optional<PermissionPolicy> evaluation;
   Reason reason;
   std::vector<Observation> observed;
+  std::string argument_faults;  // that were let pass, since the server only observes validation
   // An ask rule or a pin demands this ask, whatever else does, so no standing approval covers it.
   bool needs_person = false;
   Approvers approvers;            // of an ask

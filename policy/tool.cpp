@@ -7,19 +7,22 @@
 
 namespace mcpgate::policy {
 
-std::expected<std::shared_ptr<const Tool>, std::string> compile_tool(json::Value definition) {
+std::expected<std::shared_ptr<const Tool>, std::string> compile_tool(json::Value definition, bool schema_optional) {
   if (definition["name"].string().empty()) return std::unexpected("it has no name");
   // The copy lets a tool outlive the listing that it came in.
   Tool tool{std::string(definition["name"].string()), json::Document::trusted(std::string(definition.raw()))};
 
   static const json::Document any_object = json::Document::trusted(R"({"type":"object"})");
-  const json::Value input_schema = tool.definition["inputSchema"] ? tool.definition["inputSchema"] : any_object.root();
+  const json::Value given = tool.definition["inputSchema"];
+  // PHP and Lua write an empty object as [].
+  const bool says_nothing = !given || given.is_null() || given.is_true() || (given.is_array() && given.size() == 0);
+  const json::Value input_schema = says_nothing ? any_object.root() : given;
   if (!input_schema.is_object()) return std::unexpected("its inputSchema is not an object");
   auto validator = schema::Validator::compile(input_schema, {.tool_arguments = true});
-  if (!validator) return std::unexpected("its inputSchema cannot be used: " + validator.error());
+  if (!validator && !schema_optional) return std::unexpected("its inputSchema cannot be used: " + validator.error());
   if (const auto headers = mcp::param_headers(input_schema); !headers) return std::unexpected(headers.error());
 
-  tool.validator = std::move(*validator);
+  tool.validator = std::move(validator).value_or(nullptr);
   tool.profile = profile_tool(tool.definition.root());
   return std::make_shared<const Tool>(std::move(tool));
 }

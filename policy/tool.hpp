@@ -22,8 +22,10 @@ struct Tool {
   std::shared_ptr<const ToolProfile> profile;
 };
 
-// The error says why the tool must be withheld.
-std::expected<std::shared_ptr<const Tool>, std::string> compile_tool(json::Value definition);
+// The error says why the tool must be withheld. With `schema_optional`, a tool whose schema cannot be compiled has no
+// validator instead.
+std::expected<std::shared_ptr<const Tool>, std::string> compile_tool(json::Value definition,
+                                                                     bool schema_optional = false);
 
 // For a call whose tool's definition is not at hand. It declares the names of these arguments, and takes any values.
 // Null if the name is empty.

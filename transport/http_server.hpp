@@ -38,6 +38,8 @@ class Exchange {
   // first. It counts against the budget for the life of the exchange.
   virtual Task<std::expected<std::string, BodyError>> read_body(std::size_t limit) = 0;
 
+  // These headers go with the reply, whichever way it is made.
+  virtual void add_to_reply(Headers headers) = 0;
   virtual void respond(int status, std::string_view content_type, std::string body, Headers headers = {}) = 0;
 
   // Sends the head at once; the body follows in chunks.

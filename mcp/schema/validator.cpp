@@ -44,6 +44,7 @@ std::vector<Violation> Validator::validate(json::Value instance, mcp::WorkBudget
   std::vector<Violation> faults;
   for (const Finding& finding : findings) {
     Violation fault = put_into_words(finding, instance);
+    fault.hides_meaning = finding.problem == Problem::miscased || finding.problem == Problem::limit;
     const auto repeats = [&](const Violation& earlier) {
       return earlier.pointer == fault.pointer &&
              (earlier.message == fault.message || finding.problem == Problem::unknown_member);

@@ -31,6 +31,8 @@ enum class Verdict : std::uint8_t { valid, invalid, unknown };
 struct Violation {
   std::string pointer;
   std::string message;
+  // A key in another case, or a limit that was reached: what judges the value could read it otherwise than its user.
+  bool hides_meaning = false;
 };
 
 struct Program;

@@ -22,6 +22,7 @@ std::string describe_sign_in(const config::People& people, const auth::Provider:
       .string("scope", people.scope)
       .string("audience", people.audience)
       .raw("audience_parameter", people.audience_parameter.empty() ? "null" : json::quote(people.audience_parameter))
+      .string("loopback_host", people.loopback_host)
       .number("loopback_port", people.loopback_port)
       .take();
 }
@@ -68,8 +69,15 @@ Task<Answer> SignIn::redeem_grant(const sessions::Snapshot& snapshot, transport:
   const bool is_new = form->front().value == "authorization_code";
   if (people.audience_parameter == "resource") form->push_back({"resource", people.audience});
 
-  const auto tokens = co_await oauth::request_tokens(provider.web(), provider.endpoints()->token,
-                                                     {people.client_id, people.client_secret}, *std::move(form));
+  // Without the scope, Entra ID refreshes into a token for another API.
+  if (!is_new) form->push_back({"scope", people.scope});
+  const oauth::Registration client{people.client_id, people.client_secret};
+  auto tokens = co_await oauth::request_tokens(provider.web(), provider.endpoints()->token, client, *form);
+  // A provider that granted less than was asked for refuses to be asked for all of it again.
+  if (!is_new && !tokens && tokens.error().code == "invalid_scope") {
+    form->pop_back();
+    tokens = co_await oauth::request_tokens(provider.web(), provider.endpoints()->token, client, *form);
+  }
   if (!tokens)
     co_return refuse(tokens.error().refused() ? 401 : 502, "The sign-in failed: " + tokens.error().message + '.');
   const transport::ReceivedHeaders presented{{{"x-api-key", tokens->access_token}}};

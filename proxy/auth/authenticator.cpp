@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "proxy/auth/jwt.hpp"
 #include "proxy/auth/keyring.hpp"
 #include "proxy/auth/provider.hpp"
 #include "proxy/auth/token_cache.hpp"

@@ -1,11 +1,17 @@
 #include "proxy/auth/claims.hpp"
 
 #include <algorithm>
-#include <charconv>
+#include <cmath>
 #include <set>
+
+#include "proxy/auth/jwt.hpp"
 
 namespace mcpgate::auth {
 namespace {
+
+using Claim = boost::json::value;
+using oauth::member;
+using oauth::text_at;
 
 // A provider's clock may run ahead of ours. `exp` gets no such grace.
 constexpr std::chrono::seconds clock_skew{60};
@@ -15,44 +21,49 @@ std::unexpected<Rejection> invalid(std::string_view message) {
   return std::unexpected(Rejection{"invalid_token", message});
 }
 
-// A claim of this very name, as namespaced ones are URLs with dots, or else one that the dots lead to.
-json::Value find_claim(json::Value object, std::string_view name) {
-  if (const json::Value whole = object[name]) return whole;
+// A claim of this very name, as namespaced ones are URLs with dots, or else one that the dots lead to. Null if absent.
+const Claim* find_claim(const oauth::Document& object, std::string_view name) {
+  if (const Claim* whole = object.if_contains(name)) return whole;
   for (std::size_t dot = name.find('.'); dot != std::string_view::npos; dot = name.find('.', dot + 1)) {
-    const json::Value inner = object[name.substr(0, dot)];
-    if (inner.is_object()) return find_claim(inner, name.substr(dot + 1));
+    if (const oauth::Document* inner = member(object, name.substr(0, dot)).if_object())
+      return find_claim(*inner, name.substr(dot + 1));
   }
-  return {};
+  return nullptr;
 }
 
-std::optional<Identity::Time> time_in(json::Value claim) {
+std::optional<Identity::Time> time_in(const Claim& claim) {
   constexpr double far_future = 8e9;
-  double seconds = 0;
-  if (!claim.is_number() || std::from_chars(claim.raw().begin(), claim.raw().end(), seconds).ec != std::errc())
-    return {};
+  if (!claim.is_number() || !std::isfinite(claim.to_number<double>())) return {};
   // Clocks count nanoseconds in 64 bits, which ends in the year 2262.
-  const std::chrono::duration<double> since_epoch(std::clamp(seconds, 0.0, far_future));
+  const std::chrono::duration<double> since_epoch(std::clamp(claim.to_number<double>(), 0.0, far_future));
   return Identity::Time(std::chrono::duration_cast<std::chrono::milliseconds>(since_epoch));
 }
 
-// Of a string or a list of strings.
-std::optional<std::vector<std::string>> strings_in(json::Value claim) {
-  if (claim.is_string()) return std::vector{std::string(claim.string())};
+// Nothing unless the claim is a string or a list of strings.
+std::optional<std::vector<std::string>> strings_in(const Claim& claim) {
+  if (claim.is_string()) return std::vector{std::string(claim.get_string())};
   if (!claim.is_array()) return {};
   std::vector<std::string> strings;
-  for (const json::Value element : claim.elements()) {
+  for (const Claim& element : claim.get_array()) {
     if (!element.is_string()) return {};
-    strings.emplace_back(element.string());
+    strings.emplace_back(element.get_string());
   }
   return strings;
 }
 
-std::optional<std::vector<std::string>> groups_in(json::Value claims, const config::Oidc& oidc) {
+std::optional<std::vector<std::string>> groups_in(const oauth::Document& claims, const config::Oidc& oidc) {
   // How Entra ID says that the groups did not fit into the token.
-  if (claims["_claim_names"][oidc.groups_claim] || (oidc.groups_claim == "groups" && claims["hasgroups"])) return {};
-  const json::Value groups = find_claim(claims, oidc.groups_claim);
-  if (!groups && oidc.missing_groups_are_none) return std::vector<std::string>();
-  return strings_in(groups);
+  const oauth::Document* const elsewhere = member(claims, "_claim_names").if_object();
+  if (elsewhere != nullptr && elsewhere->contains(oidc.groups_claim)) return {};
+  if (oidc.groups_claim == "groups" && claims.contains("hasgroups")) return {};
+  if (const Claim* groups = find_claim(claims, oidc.groups_claim)) return strings_in(*groups);
+  return oidc.missing_groups_are_none ? std::optional(std::vector<std::string>()) : std::nullopt;
+}
+
+// U+FFFD may stand for any lone surrogate, so two people could share a name that holds it.
+bool is_principal_name(std::string_view name) {
+  return !name.empty() && name.size() <= longest_principal && !name.contains("\uFFFD") &&
+         std::ranges::none_of(name, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; });
 }
 
 // Beside the audience https://gw/mcp, each endpoint's own URL is an audience for that endpoint alone.
@@ -66,16 +77,17 @@ std::string_view endpoint_path(std::string_view audience, std::string_view confi
 }
 
 // Providers name the client that got the token in one of these.
-bool is_for_another_client(json::Value claims, std::string_view client_id) {
-  return std::ranges::any_of(std::array{"azp", "client_id", "cid", "appid"},
-                             [&](const char* name) { return claims[name] && claims[name].string() != client_id; });
+bool is_for_another_client(const oauth::Document& claims, std::string_view client_id) {
+  return std::ranges::any_of(std::array{"azp", "client_id", "cid", "appid"}, [&](const char* name) {
+    return claims.contains(name) && text_at(claims, name) != client_id;
+  });
 }
 
-std::expected<Identity, Rejection> read_audience(json::Value claims, const config::Oidc& oidc) {
+std::expected<Identity, Rejection> read_audience(const oauth::Document& claims, const config::Oidc& oidc) {
   Identity identity{.credential = "oidc", .has_owner = true, .proof = Identity::Proof::token};
   bool for_people = false;
   bool for_every_endpoint = false;
-  for (const std::string& audience : strings_in(claims["aud"]).value_or(std::vector<std::string>())) {
+  for (const std::string& audience : strings_in(member(claims, "aud")).value_or(std::vector<std::string>())) {
     for_people = for_people || (oidc.people && audience == oidc.people->audience);
     for (const std::string& configured : oidc.audiences) {
       for_every_endpoint = for_every_endpoint || audience == configured;
@@ -95,29 +107,30 @@ std::expected<Identity, Rejection> read_audience(json::Value claims, const confi
 }  // namespace
 
 std::expected<Identity, Rejection> read_claims(const Jwt& token, const config::Oidc& oidc, Identity::Time now) {
-  const json::Value claims = token.claims.root();
-  if (std::ranges::count(oidc.algorithms, token.header["alg"].string()) == 0)
+  const oauth::Document& claims = token.claims;
+  if (std::ranges::count(oidc.algorithms, text_at(token.header, "alg")) == 0)
     return invalid("The token is not signed with an allowed algorithm.");
-  if (token.header["crit"] || claims["cnf"]) return invalid("The token needs checks that the gateway does not make.");
+  if (token.header.contains("crit") || claims.contains("cnf"))
+    return invalid("The token needs checks that the gateway does not make.");
   auto identity = read_audience(claims, oidc);
   if (!identity) return identity;
-  if (claims["iss"].string() != (oidc.people && identity->may({Role::person}) ? oidc.people->issuer : oidc.issuer))
+  if (text_at(claims, "iss") != (oidc.people && identity->may({Role::person}) ? oidc.people->issuer : oidc.issuer))
     return invalid("The token is from another issuer.");
 
-  identity->expires_at = time_in(claims["exp"]);
+  identity->expires_at = time_in(member(claims, "exp"));
   if (!identity->expires_at) return invalid("The token has no expiry.");
   if (*identity->expires_at <= now) return invalid("The token has expired.");
-  if (claims["nbf"] && time_in(claims["nbf"]).value_or(Identity::Time::max()) > now + clock_skew)
+  if (claims.contains("nbf") && time_in(member(claims, "nbf")).value_or(Identity::Time::max()) > now + clock_skew)
     return invalid("The token is not valid yet.");
 
-  const std::string_view name = find_claim(claims, oidc.principal_claim).string();
-  if (name.empty() || name.size() > longest_principal ||
-      std::ranges::any_of(name, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }))
+  const Claim* const name = find_claim(claims, oidc.principal_claim);
+  if (name == nullptr || !name->is_string() || !is_principal_name(name->get_string()))
     return invalid("The token's principal claim is missing or not a name.");
   // At many providers anyone can type in someone else's address.
-  if (oidc.principal_claim == "email" && claims["email_verified"] && !claims["email_verified"].is_true())
+  if (oidc.principal_claim == "email" && claims.contains("email_verified") && member(claims, "email_verified") != true)
     return invalid("The token's email address is not verified.");
-  identity->actor = {.principal = oidc.principal_prefix + std::string(name), .groups = groups_in(claims, oidc)};
+  identity->actor = {.principal = oidc.principal_prefix + std::string(name->get_string()),
+                     .groups = groups_in(claims, oidc)};
   return identity;
 }
 

@@ -5,10 +5,11 @@
 #include <string_view>
 
 #include "proxy/auth/identity.hpp"
-#include "proxy/auth/jwt.hpp"
 
 // What a token says, without I/O.
 namespace mcpgate::auth {
+
+struct Jwt;
 
 // Its texts are fixed, so that nothing of a token reaches a log.
 struct Rejection {

@@ -2,7 +2,10 @@
 
 #include <spdlog/spdlog.h>
 
+#include <boost/json/serialize.hpp>
+
 #include "mcp/json/writer.hpp"
+#include "proxy/oauth/document.hpp"
 #include "proxy/oauth/provider.hpp"
 #include "proxy/store/guard.hpp"
 #include "transport/crypto.hpp"
@@ -14,6 +17,8 @@ namespace {
 constexpr const char* providers_table = "identity_providers";
 constexpr std::chrono::seconds pause_between_demands{5};
 constexpr std::chrono::seconds pause_after_failure{30};
+
+oauth::Document tree_of(std::string_view text) { return oauth::parse_document(text).value_or(oauth::Document()); }
 
 // Keys from one source must not stand in for another's.
 std::string row_key(const config::Oidc& oidc) { return json::Array().string(oidc.issuer).string(oidc.jwks_uri).take(); }
@@ -65,10 +70,10 @@ transport::Task<> Provider::settle() {
 
 void Provider::adopt(std::string record) {
   record_ = std::move(record);
-  const json::Document document = json::Document::trusted(record_);
-  keys_.set(std::make_shared<KeySet>(document["jwks"]));
-  endpoints_.set(std::make_shared<Endpoints>(std::string(document["authorization_endpoint"].string()),
-                                             std::string(document["token_endpoint"].string())));
+  const oauth::Document kept = tree_of(record_);
+  keys_.set(std::make_shared<KeySet>(boost::json::serialize(oauth::member(kept, "jwks"))));
+  endpoints_.set(std::make_shared<Endpoints>(oauth::text_at(kept, "authorization_endpoint"),
+                                             oauth::text_at(kept, "token_endpoint")));
 }
 
 transport::Task<std::expected<std::string, std::string>> Provider::fetch_record() const {
@@ -86,21 +91,19 @@ transport::Task<std::expected<std::string, std::string>> Provider::fetch_record(
   if (address.empty()) {
     const auto openid = co_await web_.get(oauth::provider_metadata_urls(settings_->issuer).back());
     if (!openid) co_return std::unexpected(openid.error());
-    address = json::Document::parse(openid->body).value_or(json::Document())["jwks_uri"].string();
+    address = oauth::text_at(tree_of(openid->body), "jwks_uri");
   }
   if (address.empty()) co_return std::unexpected("the metadata has no jwks_uri");
   const auto jwks = co_await web_.get(address);
   if (!jwks) co_return std::unexpected(jwks.error());
-  const json::Document keys = json::Document::parse(jwks->body).value_or(json::Document());
-  if (jwks->status != 200 || KeySet(keys.root()).empty())
+  if (jwks->status != 200 || KeySet(jwks->body).empty())
     co_return std::unexpected("jwks_uri answered HTTP " + std::to_string(jwks->status) + " without a usable key");
   // A browser is sent there, so it must be a URL, and not a script.
   const bool can_authorize = web_.guard.check(found.authorization_endpoint).has_value();
-  co_return json::Object()
-      .string("authorization_endpoint", can_authorize ? found.authorization_endpoint : "")
-      .string("token_endpoint", found.token_endpoint)
-      .raw("jwks", keys.root().raw())
-      .take();
+  co_return boost::json::serialize(
+      oauth::Document{{"authorization_endpoint", can_authorize ? found.authorization_endpoint : ""},
+                      {"token_endpoint", found.token_endpoint},
+                      {"jwks", tree_of(jwks->body)}});
 }
 
 transport::Task<> Provider::refresh(std::shared_ptr<Provider> self) {
@@ -119,7 +122,7 @@ transport::Task<> Provider::refresh(std::shared_ptr<Provider> self) {
                      [provider = self.get()] { provider->begin_refresh(); });
   if (!std::exchange(self->failing_, !record) && !record)
     spdlog::warn("cannot fetch the identity provider's keys, so only the known ones count: {}", record.error());
-  if (!record || *record == self->record_) co_return;
+  if (!record || tree_of(*record) == tree_of(self->record_)) co_return;
 
   self->adopt(*std::move(record));
   co_await self->keep(self->record_);
@@ -132,13 +135,13 @@ transport::Task<> Provider::keep(std::string record) {
   // Each replica fetches for itself, and the first to see a change records it.
   if (store_.replica() != 0) {
     if (const auto row = co_await store_.row(change.table, change.key)) {
-      if (row->value_or(store::Row()).value == record) co_return;
+      if (tree_of(row->value_or(store::Row()).value) == tree_of(record)) co_return;
       change = store::replacing(store::state_of(*row), std::move(change));
     }
   }
-  const json::Document kept = json::Document::trusted(record);
   json::Array ids;
-  for (const json::Value key : kept["jwks"]["keys"].elements()) ids.string(oauth::tame(key["kid"].string()));
+  for (const oauth::Document& key : oauth::objects_at(tree_of(record).at("jwks").as_object(), "keys"))
+    ids.string(oauth::tame(oauth::text_at(key, "kid")));
   change.value = std::move(record);
   store_.append(
       {.events = {{.type = "gateway.signing_keys_changed",

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "proxy/auth/jwt.hpp"
+#include "proxy/auth/key_set.hpp"
 #include "proxy/config/sign_in.hpp"
 #include "proxy/oauth/web.hpp"
 #include "proxy/store/store.hpp"
@@ -57,7 +57,7 @@ class Provider : public std::enable_shared_from_this<Provider> {
   transport::Published<KeySet> keys_{std::make_shared<KeySet>()};
   transport::Published<Endpoints> endpoints_{std::make_shared<Endpoints>()};
 
-  std::string record_;  // as stored
+  std::string record_;  // as stored: the endpoints and the keys
   bool fetching_ = false;
   bool failing_ = false;
   bool stopped_ = false;

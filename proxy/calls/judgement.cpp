@@ -11,19 +11,21 @@ policy::Decision judge(const Call& call, std::span<const policy::Stop> stops, st
   // In an API session, the agent is the session's and not the key's.
   std::optional<policy::Actor> as_other_agent;
   if (target.agent != call.identity.actor.agent) as_other_agent.emplace(call.identity.actor).agent = target.agent;
-  policy::Decision decision = policy::decide(call.snapshot->config.policy,
-                                             {.server = target.server_name(),
-                                              .name = target.name,
-                                              .tool = target.tool.get(),
-                                              .arguments = target.arguments,
-                                              .actor = as_other_agent ? &*as_other_agent : &call.identity.actor,
-                                              .setting = target.setting,
-                                              .pin = target.pin,
-                                              .place = target.place,
-                                              .memory = memory,
-                                              .kind = target.kind,
-                                              .marks = marks},
-                                             {.stops = stops, .now = store::now()});
+  policy::Decision decision =
+      policy::decide(call.snapshot->config.policy,
+                     {.server = target.server_name(),
+                      .name = target.name,
+                      .tool = target.tool.get(),
+                      .arguments = target.arguments,
+                      .actor = as_other_agent ? &*as_other_agent : &call.identity.actor,
+                      .setting = target.setting,
+                      .pin = target.pin,
+                      .place = target.place,
+                      .memory = memory,
+                      .kind = target.kind,
+                      .marks = marks,
+                      .observes_validation = target.server != nullptr && target.server->observe_validation},
+                     {.stops = stops, .now = store::now()});
   if (decision.permission == policy::Permission::ask && target.server != nullptr)
     decision.approvers.add(target.server->approvers);
   return decision;

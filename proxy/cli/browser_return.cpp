@@ -23,7 +23,9 @@ BrowserReturn::BrowserReturn(std::uint16_t port, const std::string& host)
     : server_(loops_, budget_, {.host = host, .port = port},
               [this](std::shared_ptr<transport::Exchange> exchange) { return receive(std::move(exchange)); }) {}
 
-std::string BrowserReturn::url() const { return "http://127.0.0.1:" + std::to_string(server_.port()) + "/callback"; }
+std::string BrowserReturn::url(bool by_name) const {
+  return (by_name ? "http://localhost:" : "http://127.0.0.1:") + std::to_string(server_.port()) + "/callback";
+}
 
 transport::Task<> BrowserReturn::receive(std::shared_ptr<transport::Exchange> exchange) {
   if (!carries_state(exchange->head().query, state_))

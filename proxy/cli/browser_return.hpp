@@ -14,7 +14,8 @@ class BrowserReturn {
   explicit BrowserReturn(std::uint16_t port, const std::string& host = "127.0.0.1");
   ~BrowserReturn() { loops_.stop(); }
 
-  [[nodiscard]] std::string url() const;
+  // Some providers take only the name "localhost" in a redirect URI.
+  [[nodiscard]] std::string url(bool by_name = false) const;
   // The query of the visit with this `state`, or of an address pasted from a browser on another machine. It shows
   // `address`, for the person to open, only once it is ready for the visit. Throws after ten minutes.
   std::string wait(const std::string& state, std::string_view address);

@@ -8,8 +8,8 @@
 #include "policy/secrets/scanner.hpp"
 #include "proxy/sandbox/warden.hpp"
 #include "proxy/servers/catalog.hpp"
+#include "proxy/servers/survey.hpp"
 #include "proxy/upstream/environment.hpp"
-#include "proxy/upstream/server.hpp"
 #include "transport/linux/confinement.hpp"
 
 namespace mcpgate::cli {
@@ -19,8 +19,8 @@ using transport::Task;
 
 constexpr std::chrono::seconds listing_timeout{60};
 
-void add_tools(ListedServer& server, const std::vector<mcp::Reply>& pages) {
-  const servers::Listing listing = servers::compile_listing(pages);
+void add_tools(ListedServer& server, const config::Server& definition, const std::vector<mcp::Reply>& pages) {
+  const servers::Listing listing = servers::compile_listing(pages, definition);
   for (const servers::ListedTool& listed : listing.tools) server.known.tools.push_back(listed.tool);
   server.known.withheld = listing.withheld;
   server.known.listed = true;
@@ -48,7 +48,7 @@ Task<> list_one(upstream::Supervisor& supervisor, std::shared_ptr<const config::
   const auto pages = co_await servers::list_tool_pages(*link, definition->name, {.cancellation = &given_up});
   if (listed.sandbox) listed.sandbox = server->sandbox_report();
   if (pages) {
-    add_tools(listed, *pages);
+    add_tools(listed, *definition, *pages);
   } else {
     listed.error = given_up.requested() ? "it did not list its tools within a minute" : pages.error().message;
   }

@@ -109,6 +109,7 @@ class Case {
       call.server = known->server->name;
       call.setting = known->toolset.setting(call.name);
       call.place = config::place_of(*known->server, config_.policy.automatic);
+      call.observes_validation = known->server->observe_validation;
     } else if (!options_.policy_of_all) {
       if (options_.testing) return std::unexpected(unknown_server(server_name));
       return Decided{nullptr, input, decide(call)};

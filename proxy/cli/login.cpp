@@ -23,9 +23,10 @@ std::string authorize_in_browser(json::Value oidc) {
   const std::string state = transport::random_alphanumeric(32);
   const std::string verifier = oauth::new_code_verifier();
   BrowserReturn browser(static_cast<std::uint16_t>(oidc["loopback_port"].integer().value_or(0)));
+  const std::string redirect_uri = browser.url(setting("loopback_host") == "localhost");
   oauth::Form request{{"response_type", "code"},
                       {"client_id", setting("client_id")},
-                      {"redirect_uri", browser.url()},
+                      {"redirect_uri", redirect_uri},
                       {"scope", setting("scope")},
                       {"state", state},
                       {"code_challenge", oauth::code_challenge(verifier)},
@@ -45,7 +46,7 @@ std::string authorize_in_browser(json::Value oidc) {
   return json::Object()
       .string("code", returned("code"))
       .string("code_verifier", verifier)
-      .string("redirect_uri", browser.url())
+      .string("redirect_uri", redirect_uri)
       .take();
 }
 

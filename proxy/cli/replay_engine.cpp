@@ -170,6 +170,7 @@ bool Replay::judge_call(const Recorded& recorded, policy::Call& call, ReplaySess
   const auto server = std::ranges::find(draft_.servers, recorded.server, &config::Server::name);
   const bool is_configured = server != draft_.servers.end();
   if (is_configured) call.place = config::place_of(**server, draft_.policy.automatic);
+  call.observes_validation = is_configured && (*server)->observe_validation;
   if (!is_configured || (*server)->pin) call.pin = pin_status(recorded.code);
 
   // An agent made through the API is in no file, so it keeps the policy that it had.

@@ -108,7 +108,7 @@ struct Auth {
 
 struct Approvals {
   Seconds hold{50};
-  Seconds hold_with_progress{600};
+  Seconds hold_with_progress{280};  // Codex gives up at 300 s, whatever progress it is sent
   Seconds ask_ttl{86400};
   Seconds grant_ttl{3600};
   std::size_t open_asks_per_principal = 1000;

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "proxy/config/time.hpp"
+
 namespace mcpgate::config {
 
 // Where a sink or a notifier sends over the network.
@@ -25,6 +27,7 @@ struct Sink {
   enum class Type : std::uint8_t { standard_output, file, http, splunk, otlp, syslog };
   std::string name;
   Type type = Type::standard_output;
+  std::optional<Time> start_at;  // if the sink is new
 
   std::string path;
   std::size_t rotate_bytes = std::size_t{100} << 20U;

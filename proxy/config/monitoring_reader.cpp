@@ -68,7 +68,12 @@ Sink read_sink(Reader& reader, Expander& expander, json::Value entry) {
   using enum Sink::Type;
   Fields fields(reader, entry);
   Sink sink;
-  if (!read_name_and_type(reader, fields, sink_types, sink) || sink.type == standard_output) return sink;
+  if (!read_name_and_type(reader, fields, sink_types, sink)) return sink;
+  if (const json::Value start = reader.as(json::Kind::string, fields["start_at"])) {
+    sink.start_at = parse_time(start.string());
+    if (!sink.start_at) reader.fault(start, "expected a time with its zone, such as 2027-01-31T00:00:00Z");
+  }
+  if (sink.type == standard_output) return sink;
   if (sink.type == file) {
     sink.path = expander.path(fields.required("path"));
     sink.rotate_bytes = reader.count(fields["rotate_bytes"], 1024, std::size_t{1} << 50U).value_or(sink.rotate_bytes);

@@ -37,6 +37,7 @@ struct People {
   std::string client_secret;
   std::string scope = "openid offline_access";
   std::string audience_parameter = "resource";  // what asks the provider for the audience; may be empty
+  std::string loopback_host = "127.0.0.1";      // how the redirect URI of `login` names this machine
   std::uint16_t loopback_port = 0;
   std::chrono::seconds hook_key_life = std::chrono::days(7);
   bool operator==(const People&) const = default;
@@ -47,8 +48,9 @@ struct Oidc {
   std::vector<std::string> audiences;
   std::vector<std::string> algorithms = {"RS256", "PS256", "ES256"};
   std::vector<std::string> scopes;  // that MCP hosts are told to ask for
-  std::string resource;             // announced for every endpoint, if the provider knows only one
-  std::string jwks_uri;             // empty: discovered
+  // The endpoints that the provider knows, if it must know them. The first is announced for all others.
+  std::vector<std::string> resources;
+  std::string jwks_uri;  // empty: discovered
   std::string ca_file;
   std::chrono::seconds key_refresh{600};
 

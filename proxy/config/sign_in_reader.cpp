@@ -70,10 +70,19 @@ People read_people(Reader& reader, Expander& expander, json::Value object, const
   if (fields["scope"]) people.scope = read_filled(reader, expander, fields["scope"]);
   const std::string_view parameter = reader.keyword(fields["audience_parameter"], {"resource", "audience", "none"});
   if (!parameter.empty()) people.audience_parameter = parameter == "none" ? "" : parameter;
+  if (fields["loopback_host"])
+    people.loopback_host = reader.keyword(fields["loopback_host"], {"127.0.0.1", "localhost"});
   people.loopback_port = static_cast<std::uint16_t>(reader.count(fields["loopback_port"], 0, 65535).value_or(0));
   if (const auto seconds = reader.count(fields["hook_key_seconds"], 1, std::size_t{366} * 86400))
     people.hook_key_life = std::chrono::seconds(*seconds);
   return people;
+}
+
+std::vector<std::string> read_resources(Expander& expander, json::Value one_or_more) {
+  std::vector<std::string> urls;
+  if (one_or_more && !one_or_more.is_array()) urls.push_back(expander.url(one_or_more));
+  for (const json::Value url : one_or_more.elements()) urls.push_back(expander.url(url));
+  return urls;
 }
 
 void read_token_checks(Reader& reader, Expander& expander, Fields& fields, Oidc& oidc) {
@@ -132,7 +141,7 @@ std::optional<Oidc> read_oidc(Reader& reader, Expander& expander, json::Value ob
   Fields fields(reader, object);
   Oidc oidc{.issuer = read_provider_url(reader, expander, fields.required("issuer")),
             .scopes = reader.names(fields["scopes"]),
-            .resource = expander.url(fields["resource"]),
+            .resources = read_resources(expander, fields["resource"]),
             .jwks_uri = read_provider_url(reader, expander, fields["jwks_uri"]),
             .ca_file = expander.path(fields["ca_file"]),
             .principal_prefix = reader.name(fields["principal_prefix"], 32),

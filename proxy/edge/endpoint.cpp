@@ -135,6 +135,16 @@ std::string place_of(const Arrival& arrival, const Reading& reading) {
                : fleet::place_for(principal + std::string(arrival.headers()["mcpgate-session"]));
 }
 
+void refuse_method(const Arrival& arrival, bool has_session) {
+  const transport::Headers allowed = {{"allow", has_session ? "GET, POST, DELETE" : "POST"}};
+  // A host of Streamable HTTP names its revision in every GET, and takes a 405 to mean that there is no stream.
+  if (arrival.exchange->head().method != "GET" || !arrival.headers()["mcp-protocol-version"].empty())
+    return arrival.exchange->respond(405, {}, {}, allowed);
+  // Such a host shows only the status, so the advice goes into the log too.
+  const Refusal refusal{405, "old_transport", mcp::code::invalid_request, std::string(old_transport_advice)};
+  arrival.exchange->respond(refusal.status, "application/json", arrival.record(refusal), allowed);
+}
+
 Task<> serve_here(Arrival& arrival, Reading& reading) {
   const json::Value id = reading.body["id"];
   if (!arrival.api_session_id.empty()) {
@@ -164,7 +174,7 @@ Task<> serve_here(Arrival& arrival, Reading& reading) {
   } else if (method == "DELETE" && has_session) {
     co_await end_session(arrival);
   } else {
-    arrival.exchange->respond(405, {}, {}, {{"allow", has_session ? "GET, POST, DELETE" : "POST"}});
+    refuse_method(arrival, has_session);
   }
 }
 

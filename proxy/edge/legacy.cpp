@@ -22,7 +22,9 @@ class LegacyRequest final : public methods::HostRequest {
   [[nodiscard]] bool waiting() const override {
     return (stream_->connected() || polling_) && !withdrawn() && !session().live->closed;
   }
-  void poll_later() override { polling_ = (!combined() && stream_->release()) || polling_; }
+  void poll_later(transport::Duration delay, transport::Callback when_back) override {
+    polling_ = (!combined() && stream_->release(delay, std::move(when_back))) || polling_;
+  }
   void begin_stream() override { stream_->open(); }
 
   // Empty for a cancelled request, which gets no response.

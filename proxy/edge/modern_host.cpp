@@ -6,6 +6,7 @@
 #include "proxy/edge/modern_request.hpp"
 #include "proxy/methods/relay.hpp"
 #include "proxy/methods/serve.hpp"
+#include "proxy/servers/views.hpp"
 
 namespace mcpgate::edge {
 namespace {
@@ -28,6 +29,7 @@ std::shared_ptr<ModernHost> ModernHost::of(const Arrival& arrival, json::Value m
   const json::Value capabilities = meta[mcp::meta::client_capabilities];
   std::string key = "stateless";
   for (const std::string_view name : {"sampling", "elicitation", "roots"}) key += capabilities[name] ? '+' : '-';
+  key += servers::shows_views(capabilities) ? '+' : '-';
   std::shared_ptr<Host>& host = arrival.session->live->hosts[key];
   if (!host) {
     const json::Value info = meta[mcp::meta::client_info];

@@ -112,8 +112,10 @@ void ReplyStream::detach() {
   if (exchange_) std::exchange(exchange_, nullptr)->end_stream();
 }
 
-bool ReplyStream::release() {
+bool ReplyStream::release(transport::Duration delay, transport::Callback when_back) {
   if (!connected() || !prefers_stream_ || !open() || !resumption_.primed) return false;
+  exchange_->write("retry: " + std::to_string(delay / 1ms) + "\n\n");
+  when_back_ = std::move(when_back);
   detach();
   return true;
 }
@@ -138,6 +140,7 @@ void ReplyStream::attach(std::shared_ptr<transport::Exchange> exchange, std::opt
   }
   watch_exchange();
   keep_alive();
+  if (transport::Callback back = std::exchange(when_back_, nullptr)) back();
 }
 
 }  // namespace mcpgate::edge

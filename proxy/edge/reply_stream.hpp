@@ -48,7 +48,8 @@ class ReplyStream : public std::enable_shared_from_this<ReplyStream> {
   // Ends the current exchange's stream, but stays ready for another.
   void detach();
   // Detaches, if the caller prefers streams and has been told how to come back for the rest. Any other is spared it.
-  bool release();
+  // The caller is asked to wait for `delay`, and `when_back` runs when it has come back.
+  bool release(transport::Duration delay, transport::Callback when_back);
 
  private:
   struct Frame {
@@ -63,6 +64,7 @@ class ReplyStream : public std::enable_shared_from_this<ReplyStream> {
 
   std::shared_ptr<transport::Exchange> exchange_;
   transport::Timer timer_;
+  transport::Callback when_back_;
   bool accepts_stream_ = true;
   bool prefers_stream_ = false;
   bool open_ = false;

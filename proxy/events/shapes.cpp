@@ -107,6 +107,8 @@ store::NewEvent tool_use_event(const JudgedCall& call, const policy::SecretScann
     details.string("traceparent", stored_text(secrets, call.traceparent))
         .optional_string("tracestate", stored_text(secrets, call.tracestate));
   }
+  if (!decision.argument_faults.empty())
+    details.string("argument_faults", stored_text(secrets, decision.argument_faults, stored_payload_bytes));
   details.optional_raw("observed", observed_json(decision)).optional_raw("approvers", decision.approvers.json());
   details.optional_raw("sets_marks", new_marks_json(decision));
   event.fields = fields.take();

@@ -54,15 +54,14 @@ std::vector<std::string> wrap_within(std::size_t limit, const Entry& entry, cons
   return parts;
 }
 
-std::string wrap_rejection(const Entry& entry, const Envelope& envelope) {
+std::string wrap_rejection(const Entry& entry, store::Time stamp, const Envelope& envelope) {
   constexpr std::string_view type = "gateway.event_rejected";
   const std::string line =
       json::Object()
           .string("type", type)
           .raw("gateway", json::Object().number("seq", entry.seq).string("event_type", entry.type).take())
           .take();
-  return envelope(
-      {.seq = entry.seq, .type = type, .time = store::now(), .severity = Entry::Severity::warning, .line = line});
+  return envelope({.seq = entry.seq, .type = type, .time = stamp, .severity = Entry::Severity::warning, .line = line});
 }
 
 const std::string& host_name() {

@@ -33,7 +33,7 @@ using Envelope = std::function<std::string(const Entry&)>;
 // The entry in its envelope or, if that is longer than `limit`, as `gateway.event_part` lines that are not.
 std::vector<std::string> wrap_within(std::size_t limit, const Entry& entry, const Envelope& envelope);
 // Stands in for an event that the receiver refuses.
-std::string wrap_rejection(const Entry& entry, const Envelope& envelope);
+std::string wrap_rejection(const Entry& entry, store::Time stamp, const Envelope& envelope);
 
 const std::string& host_name();
 

@@ -25,6 +25,7 @@ std::unique_ptr<Destination> destination_of(const config::Sink& sink) {
 Course course_of(const config::Sink& sink, const Exporter::Parts& /*parts*/) {
   return {.table = sink_cursors_table,
           .query = {.limit = 4096, .render = store::export_line},
+          .start = sink.start_at,
           .destination = destination_of(sink)};
 }
 

@@ -83,6 +83,7 @@ Task<bool> Follower::await_lead() {
 
 Task<> Follower::follow() {
   transport::Duration backoff = first_backoff;
+  std::string last_cause;
   while (!stopping_.requested() && co_await await_lead()) {
     const bool last_round = finishing_.requested();
     // Events that were appended a moment ago are on disk once a later commit is.
@@ -90,7 +91,8 @@ Task<> Follower::follow() {
     const auto outcome = co_await (owner_.empty() ? claim() : deliver_page());
     if (stopping_.requested() || (last_round && !(outcome && behind_))) co_return;
     if (!outcome) {
-      if (!progress_->failing.exchange(true) || backoff == longest_backoff) course_.warn(outcome.error().message);
+      const bool is_new_cause = std::exchange(last_cause, outcome.error().message) != outcome.error().message;
+      if (!progress_->failing.exchange(true) || is_new_cause || backoff == longest_backoff) course_.warn(last_cause);
       co_await save_cursor();
       co_await rest_for(std::max(jittered(backoff), outcome.error().retry_after), finishing_);
       if (finishing_.requested()) co_return;
@@ -122,6 +124,7 @@ Task<std::expected<void, Setback>> Follower::claim() {
   row = co_await store_.row(table, course_.name);
   if (!row) co_return std::unexpected(Setback{"cannot read its cursor: " + row.error()});
   progress_->delivered = saved_ = store::parse_decimal(row->value_or(store::Row()).value).value_or(0);
+  if (saved_ == 0) course_.query.since = course_.start;
   progress_->elsewhere = false;
   owner_ = owner;
   co_return std::expected<void, Setback>();
@@ -140,6 +143,8 @@ Task<std::expected<void, Setback>> Follower::deliver_page() {
     progress_->delivered = rest[*taken - 1].seq;
     rest = rest.subspan(*taken);
   }
+  // From the first event on, nothing is skipped, even if the clock is set back.
+  if (!page->events.empty()) course_.query.since.reset();
   progress_->delivered = page->read_to;
   behind_ = page->more;
   if (!behind_) co_await rest_for(page->events.empty() ? 100ms : course_.destination->pace(), finishing_);

@@ -18,6 +18,7 @@ struct Course {
   store::Query query;
   // A new notifier skips the past. It also tells its own health, since most events make it send nothing.
   bool is_notifier = false;
+  std::optional<store::Time> start;  // of a sink that has delivered nothing yet
   std::unique_ptr<Destination> destination;
   std::function<void(const std::string&)> warn;
   // Where replicas share the store: whether this one should deliver now.

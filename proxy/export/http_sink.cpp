@@ -17,6 +17,8 @@ constexpr std::size_t smallest_request = 2048;
 constexpr std::size_t any_number = std::numeric_limits<std::size_t>::max();
 constexpr auto longest_wait_for_indexer = 5min;
 
+bool is_rejection(const Posted& posted) { return posted.status == 400 || posted.status == 413 || posted.status == 422; }
+
 class HttpSink final : public Destination {
  public:
   explicit HttpSink(const config::Sink& settings)
@@ -36,8 +38,7 @@ class HttpSink final : public Destination {
         most_bytes_ = std::max((records.size() + frame_size()) / 2, smallest_request);
         co_return 0;
       }
-      if (posted.status != 400 && posted.status != 413 && posted.status != 422)
-        co_return std::unexpected(posted.setback);
+      if (!is_rejection(posted)) co_return std::unexpected(posted.setback);
       if (requests.events == 1) co_return co_await report_rejection(offer);
       most_events_ = requests.events / 2;
       co_return 0;
@@ -72,7 +73,16 @@ class HttpSink final : public Destination {
   // If the receiver takes the notice, the fault lay in the event. If not, it refuses everything, and nothing is
   // skipped.
   Task<Taken> report_rejection(const Offer& offer) {
-    const Posted posted = co_await send(wrap_rejection(Entry::of(offer.events.front()), format_.envelope), offer);
+    const Entry entry = Entry::of(offer.events.front());
+    Posted posted = co_await send(wrap_rejection(entry, entry.time, format_.envelope), offer);
+    // Loki refuses what is too old, and then whatever lies far behind the newest line that it has taken. So the
+    // notice gets the earliest time that will do, and the backlog after it is not shut out.
+    const store::Time now = store::now();
+    for (store::Time stamp = entry.time; is_rejection(posted) && stamp < now;) {
+      const auto step = std::clamp<std::chrono::milliseconds>((now - stamp) / 16, 1s, 30min);
+      notice_floor_ = stamp = std::min(std::max(stamp + step, notice_floor_), now);
+      posted = co_await send(wrap_rejection(entry, stamp, format_.envelope), offer);
+    }
     if (!posted.ok()) co_return std::unexpected(posted.setback);
     ++offer.progress.rejected;
     spdlog::error("sink {}: the receiver refused event {}, and was told so", name_, offer.events.front().seq);
@@ -119,6 +129,7 @@ class HttpSink final : public Destination {
   Poster poster_;
   std::size_t most_bytes_;
   std::size_t most_events_ = any_number;
+  store::Time notice_floor_;  // the receiver has refused notices with earlier times
 };
 
 }  // namespace

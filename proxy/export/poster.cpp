@@ -26,7 +26,7 @@ transport::ClientTls tls_of(const config::Receiver& receiver) {
 Poster::Poster(config::Receiver receiver)
     : receiver_(std::move(receiver)), client_(transport::HttpClient::create(receiver_.url, tls_of(receiver_))) {}
 
-transport::Task<Posted> Poster::post(transport::ClientRequest request, transport::Cancellation& cancellation) const {
+transport::Task<Posted> Poster::post(transport::ClientRequest request, transport::Cancellation& cancellation) {
   constexpr auto time_limit = std::chrono::seconds(30);
   constexpr std::size_t largest_reply = 64 * 1024;
   if (!client_) co_return Posted{.setback = {client_.error()}};
@@ -36,6 +36,7 @@ transport::Task<Posted> Poster::post(transport::ClientRequest request, transport
     std::erase_if(request.headers, [&](const auto& own) { return transport::equal_ignoring_case(own.name, name); });
     request.headers.push_back({name, value});
   }
+  cookies_.add_to(request.headers);
 
   transport::Cancellation attempt;
   transport::Timer timer;
@@ -45,6 +46,7 @@ transport::Task<Posted> Poster::post(transport::ClientRequest request, transport
   Posted posted;
   if (response) {
     posted.status = (*response)->status();
+    cookies_.take_from((*response)->headers());
     posted.setback = {"the receiver answered with status " + std::to_string(posted.status),
                       retry_after(std::string((*response)->headers()["retry-after"]))};
     const auto body = co_await (*response)->read_all(largest_reply);

@@ -5,6 +5,7 @@
 #include "mcp/json/document.hpp"
 #include "proxy/config/monitoring.hpp"
 #include "proxy/export/destination.hpp"
+#include "transport/cookie_jar.hpp"
 #include "transport/http_client.hpp"
 
 namespace mcpgate::exports {
@@ -24,10 +25,12 @@ class Poster {
  public:
   explicit Poster(config::Receiver receiver);
   // The configured headers win over the request's.
-  transport::Task<Posted> post(transport::ClientRequest request, transport::Cancellation& cancellation) const;
+  transport::Task<Posted> post(transport::ClientRequest request, transport::Cancellation& cancellation);
 
  private:
   config::Receiver receiver_;
+  // A balancer's cookie leads the question about an acknowledgement to the indexer that took the events.
+  transport::CookieJar cookies_;
   std::expected<std::shared_ptr<transport::HttpClient>, std::string> client_;
 };
 

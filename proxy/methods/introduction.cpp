@@ -3,6 +3,7 @@
 #include "mcp/json/writer.hpp"
 #include "proxy/config/version.hpp"
 #include "proxy/servers/capabilities.hpp"
+#include "proxy/servers/names.hpp"
 #include "proxy/servers/shared_server.hpp"
 #include "transport/gather.hpp"
 
@@ -34,7 +35,7 @@ Task<std::expected<Introduction, std::string>> introduce_server(const sessions::
     // The host must get in, or its user would never learn how to link an account.
     co_return Introduction{.capabilities = R"({"tools":{"listChanged":true}})", .server_info = gateway_info()};
   }
-  const std::shared_ptr<const upstream::Greeting> greeting = shared_server->greeting();
+  const std::shared_ptr<const upstream::Greeting> greeting = shared_server->greeting_for(caller);
   if (!greeting) co_return std::unexpected("server " + json::quote(server.name) + " has just been linked anew");
   co_return Introduction{
       .capabilities = servers::relayed_server_capabilities(*greeting, caller, *server.server),
@@ -63,7 +64,7 @@ Task<Introduction> introduce_all(const sessions::Snapshot& snapshot, std::span<c
     if (own->instructions.empty()) continue;
     const json::Document words = json::Document::trusted(own->instructions);
     instructions.append(instructions.empty() ? "" : "\n\n")
-        .append("# " + server.name + " (its tools are named " + server.name + "__…)\n\n")
+        .append("# " + server.name + " (its tools are named " + servers::name_prefix(server.name) + "__…)\n\n")
         .append(words.root().string());
   }
 

@@ -1,12 +1,17 @@
 #include "proxy/methods/listings.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <unordered_map>
 
 #include "mcp/json/writer.hpp"
+#include "mcp/repair.hpp"
 #include "mcp/translate.hpp"
+#include "proxy/methods/app_views.hpp"
 #include "proxy/methods/relay.hpp"
 #include "proxy/servers/names.hpp"
+#include "proxy/servers/views.hpp"
 #include "transport/gather.hpp"
 
 namespace mcpgate::methods {
@@ -120,31 +125,66 @@ class NamedItems {
   std::unordered_map<std::string, int> uses_;
 };
 
-std::string shown_tool(const HostRequest& request, const policy::Tool& tool, std::string_view combined) {
-  const json::Value definition = tool.definition.root();
-  std::string shown =
-      is_modern(request.host->revision()) ? std::string(definition.raw()) : mcp::legacy_tool(definition);
-  if (combined.empty()) return shown;
-  const std::string name = json::quote(combined);
-  return shown == definition.raw() ? json::splice(definition, {{"name", name}})
-                                   : json::splice(json::Document::trusted(shown).root(), {{"name", name}});
+std::string shown_tool(const HostRequest& request, const servers::ServedTool& tool, mcp::Revision listed_in) {
+  const json::Value definition = tool.repaired.root();
+  return is_modern(request.host->revision()) ? std::string(definition.raw()) : mcp::legacy_tool(definition, listed_in);
+}
+
+Task<std::shared_ptr<const servers::Catalog>> last_catalog_of(std::shared_ptr<sessions::HostLink> link) {
+  co_return link->last_catalog();
+}
+
+Task<std::vector<ServerTools>> tools_of_each(HostRequest& request, bool afresh) {
+  const std::vector<Source> asked = sources(request);
+  const auto catalogs = co_await from_each<std::shared_ptr<const servers::Catalog>>(asked, [&](const auto& link) {
+    return afresh || !link->last_catalog() ? catalog_of(link, request.host) : last_catalog_of(link);
+  });
+  std::vector<ServerTools> found;
+  for (std::size_t index = 0; index < asked.size(); ++index) {
+    const auto& [server, link] = asked[index];
+    if (auto catalog = catalogs[index].value_or(link->last_catalog()))
+      found.push_back({server, std::move(catalog), link->listed_in()});
+  }
+  co_return found;
+}
+
+mcp::Reply combined_tools(const HostRequest& request, const std::vector<ServerTools>& listed) {
+  const ViewAddresses views(listed);
+  NamedItems tools;
+  for (const auto& [server, catalog, listed_in] : listed) {
+    for (const servers::Catalog::Entry& entry : catalog->entries) {
+      if (!server->toolset.setting(entry.tool->name).enabled) continue;
+      json::Document shown = entry.tool->repaired;
+      if (std::string text = shown_tool(request, *entry.tool, listed_in); text != shown.root().raw())
+        shown = json::Document::trusted(std::move(text));
+      const std::string_view view = servers::view_of(shown.root());
+      if (const std::string address = views.of(*server, view); address != view)
+        shown = json::Document::trusted(servers::with_view(shown.root(), address));
+      const std::string name = servers::combined_name(*server, entry.tool->name);
+      tools.add(name, json::splice(shown.root(), {{"name", json::quote(name)}}));
+    }
+  }
+  return tools.reply("tools");
 }
 
 Task<mcp::Reply> list_combined_tools(HostRequest& request) {
-  const std::vector<Source> asked = sources(request);
-  const auto catalogs = co_await from_each<std::shared_ptr<const servers::Catalog>>(
-      asked, [&](const auto& link) { return catalog_of(link, request.host); });
-  NamedItems tools;
-  for (std::size_t index = 0; index < asked.size(); ++index) {
-    const std::shared_ptr<const servers::Catalog> catalog = catalogs[index].value_or(asked[index].link->last_catalog());
-    if (!catalog) continue;
-    for (const servers::Catalog::Entry& entry : catalog->entries) {
-      if (!asked[index].server->toolset.setting(entry.tool->name).enabled) continue;
-      const std::string name = servers::combined_name(*asked[index].server, entry.tool->name);
-      tools.add(name, shown_tool(request, *entry.tool, name));
-    }
+  co_return combined_tools(request, co_await tools_of_each(request, true));
+}
+
+// Adds a prompt, resource or template in a form that hosts accept, or else leaves it out and says so.
+void add_item(NamedItems& items, const config::AgentServer& server, ListKind kind, json::Value item,
+              std::set<std::string_view>& uris) {
+  const std::string_view key = kind.key == prompts.key ? "name" : kind.key == templates.key ? "uriTemplate" : "uri";
+  const std::optional<std::string> repaired =
+      kind.key == prompts.key ? mcp::repaired_prompt(item) : mcp::repaired_resource(item, key);
+  if (!repaired) {
+    spdlog::debug("server {}: an entry of {} is malformed, and is left out on /mcp", server.name, kind.method);
+  } else if (kind.key == prompts.key) {
+    const std::string name = servers::combined_name(server, item[key].string());
+    items.add(name, json::splice(json::Document::trusted(*repaired).root(), {{"name", json::quote(name)}}));
+  } else if (uris.insert(item[key].string()).second) {
+    items.add(std::string(item[key].string()), *repaired);
   }
-  co_return tools.reply("tools");
 }
 
 Task<mcp::Reply> list_one_servers_tools(HostRequest& request, const config::AgentServer& server) {
@@ -160,7 +200,7 @@ Task<mcp::Reply> list_one_servers_tools(HostRequest& request, const config::Agen
   if (catalog && !link.listing_extras()) co_return mcp::Reply::error(mcp::code::method_not_found, "Method not found");
   json::Array tools;
   for (const servers::Catalog::Entry& entry : shown->entries) {
-    if (server.toolset.setting(entry.tool->name).enabled) tools.raw(shown_tool(request, *entry.tool, {}));
+    if (server.toolset.setting(entry.tool->name).enabled) tools.raw(shown_tool(request, *entry.tool, link.listed_in()));
   }
   if (catalog) link.note_success();
   if (const auto greeting = link.upstream().greeting()) request.reply_revision = greeting->revision;
@@ -173,6 +213,8 @@ std::optional<mcp::Reply> foreign_cursor(const HostRequest& request) {
 }
 
 }  // namespace
+
+Task<std::vector<ServerTools>> known_tools(HostRequest& request) { return tools_of_each(request, false); }
 
 Task<mcp::Reply> list_tools(HostRequest& request) {
   if (auto error = foreign_cursor(request)) co_return *std::move(error);
@@ -192,15 +234,8 @@ Task<mcp::Reply> list_items(HostRequest& request) {
   std::set<std::string_view> uris;
   for (std::size_t index = 0; index < asked.size(); ++index) {
     for (const mcp::Reply& page : listed[index] ? std::span(*listed[index]) : std::span<const mcp::Reply>()) {
-      for (const json::Value item : page.body[kind.key].elements()) {
-        if (kind.key == prompts.key) {
-          const std::string name = servers::combined_name(*asked[index].server, item["name"].string());
-          items.add(name, json::splice(item, {{"name", json::quote(name)}}));
-        } else if (const std::string_view uri = item[kind.key == templates.key ? "uriTemplate" : "uri"].string();
-                   uris.insert(uri).second) {
-          items.add(std::string(uri), std::string(item.raw()));
-        }
-      }
+      for (const json::Value item : page.body[kind.key].elements())
+        add_item(items, *asked[index].server, kind, item, uris);
     }
   }
   co_return items.reply(kind.key);

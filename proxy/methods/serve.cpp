@@ -6,6 +6,7 @@
 #include <array>
 
 #include "mcp/json/writer.hpp"
+#include "proxy/methods/app_views.hpp"
 #include "proxy/methods/listings.hpp"
 #include "proxy/methods/relay.hpp"
 #include "proxy/methods/tasks.hpp"
@@ -74,7 +75,13 @@ Task<mcp::Reply> relay_by_prompt(HostRequest& request, json::Value holder, std::
   co_return reply;
 }
 
-Task<mcp::Reply> use_resource(HostRequest& request) { return relay_by_uri(request, request.params()["uri"].string()); }
+Task<mcp::Reply> use_resource(HostRequest& request) {
+  const std::string_view uri = request.params()["uri"].string();
+  if (request.combined()) {
+    if (std::optional<mcp::Reply> view = co_await read_view(request, uri)) co_return *std::move(view);
+  }
+  co_return co_await relay_by_uri(request, uri);
+}
 
 Task<mcp::Reply> get_prompt(HostRequest& request) { return relay_by_prompt(request, request.params(), "name"); }
 

@@ -2,6 +2,7 @@
 
 #include "mcp/json/writer.hpp"
 #include "proxy/events/stored_payload.hpp"
+#include "proxy/methods/app_views.hpp"
 #include "proxy/methods/server_call.hpp"
 #include "proxy/methods/tasks.hpp"
 #include "proxy/servers/capabilities.hpp"
@@ -132,6 +133,7 @@ class ToolCall final : public ServerCall {
 
   Task<> find_by_combined_name(std::string_view name) {
     std::vector<servers::NameReading> readings = servers::read_combined_name(request_.servers(), name);
+    if (readings.empty()) readings = co_await read_name_from_view(request_, name);
     if (readings.empty()) co_return aim(nullptr, std::string(name));
     std::vector<servers::NameReading> real;
     for (const servers::NameReading& reading : std::span(readings).first(readings.size() > 1 ? readings.size() : 0)) {
@@ -140,8 +142,9 @@ class ToolCall final : public ServerCall {
     }
     if (real.size() > 1) {
       aim(nullptr, std::string(name));
-      target.refusal = {.code = std::string(policy::reason::unknown_tool),
-                        .message = "Two tools have this name on /mcp. One of them needs an alias."};
+      target.refusal = {
+          .code = std::string(policy::reason::unknown_tool),
+          .message = "Two tools have this name on /mcp. Give one an alias, or use its server's own endpoint."};
       co_return;
     }
     servers::NameReading& reading = real.empty() ? readings.front() : real.front();

@@ -81,4 +81,14 @@ std::vector<std::string> texts_at(const Document& document, std::string_view key
   return texts;
 }
 
+std::vector<Document> objects_at(const Document& document, std::string_view key) {
+  std::vector<Document> objects;
+  const boost::json::array* const list = member(document, key).if_array();
+  if (list == nullptr) return objects;
+  for (const boost::json::value& element : *list) {
+    if (element.is_object()) objects.push_back(element.get_object());
+  }
+  return objects;
+}
+
 }  // namespace mcpgate::oauth

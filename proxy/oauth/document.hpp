@@ -19,5 +19,6 @@ std::optional<Document> parse_document(std::string_view text);
 const boost::json::value& member(const Document& document, std::string_view key);
 std::string text_at(const Document& document, std::string_view key);
 std::vector<std::string> texts_at(const Document& document, std::string_view key);
+std::vector<Document> objects_at(const Document& document, std::string_view key);
 
 }  // namespace mcpgate::oauth

@@ -4,6 +4,7 @@
 
 #include "mcp/json/writer.hpp"
 #include "mcp/key_case.hpp"
+#include "proxy/servers/views.hpp"
 
 namespace mcpgate::servers {
 namespace {
@@ -13,7 +14,7 @@ std::string relayed_extensions(json::Value declared, const config::Server& serve
   json::Object kept;
   bool any = false;
   for (const auto [id, settings] : declared.members()) {
-    if (id == tasks_extension ? !with_tasks : !server.extensions.contains(id)) continue;
+    if (id == tasks_extension ? !with_tasks : !relays_extension(server, id)) continue;
     kept.raw(id, settings.raw());
     any = true;
   }
@@ -56,6 +57,10 @@ std::string relayed_server_capabilities(const upstream::Greeting& greeting, mcp:
                        {"completions", kept_if(server.relay.resources || server.relay.prompts, "completions")},
                        {"tasks", kept_if(both_legacy, "tasks")},
                        {"extensions", relayed_extensions(declared["extensions"], server, both_modern)}});
+}
+
+bool relays_extension(const config::Server& server, std::string_view id) {
+  return server.extensions.contains(id) || (id == apps_extension && server.relay.apps && server.relay.resources);
 }
 
 bool relays_extension_method(const config::Server& server, std::string_view method) {

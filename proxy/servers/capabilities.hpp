@@ -15,6 +15,7 @@ std::string relayed_client_capabilities(json::Value declared, mcp::Revision call
 std::string relayed_server_capabilities(const upstream::Greeting& greeting, mcp::Revision caller,
                                         const config::Server& server);
 
+bool relays_extension(const config::Server& server, std::string_view id);
 bool relays_extension_method(const config::Server& server, std::string_view method);
 // For the methods that a server may ask of a caller.
 bool relays_question(const config::Server& server, std::string_view method);

@@ -1,13 +1,33 @@
 #include "proxy/servers/catalog.hpp"
 
 #include "mcp/json/writer.hpp"
+#include "mcp/repair.hpp"
+#include "proxy/servers/variant.hpp"
 #include "transport/crypto.hpp"
 
 namespace mcpgate::servers {
 
-ListedTool ListedTool::of(std::shared_ptr<const policy::Tool> tool) {
+std::expected<std::shared_ptr<const ServedTool>, std::string> compile_served_tool(json::Value definition,
+                                                                                  bool schema_optional) {
+  const auto tool = policy::compile_tool(definition, schema_optional);
+  if (!tool) return std::unexpected(tool.error());
+  if ((*tool)->name.contains(Variant::separator)) return std::unexpected("its name holds a control character");
+  if (!mcp::admits_objects(definition["inputSchema"]))
+    return std::unexpected("its inputSchema describes no object, and arguments are always one");
+  std::string repaired = mcp::repaired_tool(definition);
+  return std::make_shared<const ServedTool>(
+      **tool, repaired == definition.raw() ? (*tool)->definition : json::Document::trusted(std::move(repaired)));
+}
+
+ListedTool ListedTool::of(std::shared_ptr<const ServedTool> tool) {
   std::string digest = transport::to_hex(transport::sha256({json::canonical(tool->definition.root())}).view());
   return {std::move(tool), std::move(digest)};
+}
+
+std::size_t size_of_pages(std::span<const mcp::Reply> pages) {
+  std::size_t bytes = 0;
+  for (const mcp::Reply& page : pages) bytes += page.body.raw().size();
+  return bytes;
 }
 
 std::string listing_digest(std::span<const mcp::Reply> pages) {
@@ -16,7 +36,7 @@ std::string listing_digest(std::span<const mcp::Reply> pages) {
   return std::string(digest.view());
 }
 
-Listing compile_listing(std::span<const mcp::Reply> pages, const Listing* earlier) {
+Listing compile_listing(std::span<const mcp::Reply> pages, const config::Server& server, const Listing* earlier) {
   std::unordered_map<std::string_view, const ListedTool*> compiled;
   if (earlier != nullptr) {
     for (const ListedTool& listed : earlier->tools) compiled.emplace(listed.tool->definition.root().raw(), &listed);
@@ -31,7 +51,7 @@ Listing compile_listing(std::span<const mcp::Reply> pages, const Listing* earlie
           listing.withheld.emplace(name, "two different tools have this name");
       } else if (const auto known = compiled.find(definition.raw()); known != compiled.end()) {
         listing.tools.push_back(*known->second);
-      } else if (auto tool = policy::compile_tool(definition)) {
+      } else if (auto tool = compile_served_tool(definition, server.observe_validation)) {
         listing.tools.push_back(ListedTool::of(*std::move(tool)));
       } else {
         listing.withheld.emplace(name, tool.error());
@@ -57,17 +77,6 @@ transport::Task<upstream::Outcome<std::vector<mcp::Reply>>> list_tool_pages(upst
 
 upstream::Failure listing_failure(std::string_view server_name, const std::exception& thrown) {
   return {.message = "the tools of server " + json::quote(server_name) + " cannot be listed: " + thrown.what()};
-}
-
-upstream::ClientProfile survey_profile(const config::Server& server) {
-  json::Object capabilities;
-  if (server.relay.sampling) capabilities.raw("sampling", R"({"tools":{}})");
-  if (server.relay.elicitation) capabilities.raw("elicitation", R"({"form":{},"url":{}})");
-  if (server.relay.roots) capabilities.raw("roots", R"({"listChanged":true})");
-  json::Object extensions;
-  for (const auto& [id, methods] : server.extensions) extensions.raw(id, "{}");
-  if (!server.extensions.empty()) capabilities.raw("extensions", extensions.take());
-  return {.revision = mcp::Revision::v2026_07_28, .capabilities = capabilities.take()};
 }
 
 }  // namespace mcpgate::servers

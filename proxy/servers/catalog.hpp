@@ -13,11 +13,19 @@
 
 namespace mcpgate::servers {
 
+struct ServedTool : policy::Tool {
+  json::Document repaired;  // the definition in a form that hosts accept
+};
+
+// The error says why the tool must be withheld.
+std::expected<std::shared_ptr<const ServedTool>, std::string> compile_served_tool(json::Value definition,
+                                                                                  bool schema_optional = true);
+
 struct ListedTool {
-  std::shared_ptr<const policy::Tool> tool;
+  std::shared_ptr<const ServedTool> tool;
   std::string digest;  // of the definition, key order aside
 
-  static ListedTool of(std::shared_ptr<const policy::Tool> tool);
+  static ListedTool of(std::shared_ptr<const ServedTool> tool);
 };
 
 // What one server listed, compiled.
@@ -27,22 +35,22 @@ struct Listing {
   std::string digest;                           // of the tools' bytes
 };
 
+std::size_t size_of_pages(std::span<const mcp::Reply> pages);
 std::string listing_digest(std::span<const mcp::Reply> pages);
 // Tools that `earlier` has with the same bytes are not compiled again.
-Listing compile_listing(std::span<const mcp::Reply> pages, const Listing* earlier = nullptr);
+Listing compile_listing(std::span<const mcp::Reply> pages, const config::Server& server,
+                        const Listing* earlier = nullptr);
 
 // The pages of `tools/list`; none for a server without tools. An error reply is a failure.
 transport::Task<upstream::Outcome<std::vector<mcp::Reply>>> list_tool_pages(upstream::Link& link,
                                                                             std::string_view server_name,
                                                                             upstream::Request request = {});
 upstream::Failure listing_failure(std::string_view server_name, const std::exception& thrown);
-// Declares every capability that the server's settings relay, since some servers list their tools by them.
-upstream::ClientProfile survey_profile(const config::Server& server);
 
 // A listing as callers get it: each tool in its pinned form.
 struct Catalog {
   struct Entry {
-    std::shared_ptr<const policy::Tool> tool;
+    std::shared_ptr<const ServedTool> tool;
     policy::PinStatus pin = policy::PinStatus::accepted;
     std::string digest;  // of what the server lists now
   };

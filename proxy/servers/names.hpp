@@ -14,7 +14,10 @@ namespace mcpgate::servers {
 // Claude Code puts "mcp__mcpgate__" in front, and drops names of more than 128 characters.
 inline constexpr std::size_t longest_combined_name = 114;
 
-// The alias, or else server__name.
+// The server's name as model APIs take it in a tool's: each run of characters other than letters, digits, `_` and `-`
+// becomes `_`. A name beyond ASCII also gets a short digest, which keeps it apart from others in its script.
+std::string name_prefix(std::string_view server_name);
+// The alias, or else prefix__name.
 std::string combined_name(const config::AgentServer& server, std::string_view own_name);
 
 struct NameReading {

@@ -8,7 +8,7 @@ namespace {
 
 void add_entry(Catalog& catalog, Catalog::Entry entry, const std::string& definition = {}) {
   if (!definition.empty())
-    entry.tool = policy::compile_tool(json::Document::trusted(definition).root()).value_or(nullptr);
+    entry.tool = compile_served_tool(json::Document::trusted(definition).root()).value_or(nullptr);
   if (!entry.tool) return;
   catalog.positions.emplace(entry.tool->name, catalog.entries.size());
   catalog.entries.push_back(std::move(entry));
@@ -23,7 +23,9 @@ std::shared_ptr<const Catalog> OwnView::of(const std::shared_ptr<const Catalog>&
     const Catalog::Entry* entry = pinned->find(listed.tool->name);
     if (entry == nullptr) continue;
     const std::string digest = entry->tool == listed.tool ? listed.digest : ListedTool::of(entry->tool).digest;
-    if (digest == listed.digest) seen_.insert(digest);
+    if (digest == listed.digest ||
+        mcp::same_apart_from_order(entry->tool->definition.root(), listed.tool->definition.root()))
+      seen_.insert(digest);
     add_entry(*own, *entry, seen_.contains(digest) ? "" : mcp::without_wording(listed.tool->definition.root()));
   }
   return own;

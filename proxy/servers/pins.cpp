@@ -93,25 +93,56 @@ Task<std::shared_ptr<void>> Pins::wait_for_turn() {
   });
 }
 
-Task<store::Receipt::Status> Pins::pin_new_tools(const Listing& listing, std::string instructions, bool enforced,
+bool Pins::compile(Pin& pin) {
+  if (!pin.compiled) pin.compiled = compile_served_tool(pin.definition.root()).value_or(nullptr);
+  return pin.compiled != nullptr;
+}
+
+// A definition that is pinned for any variant is good for all.
+Pins::Placed Pins::place(const ListedTool& listed, const Sight& sight) {
+  const std::string own = sight.variant.slot(listed.tool->name);
+  std::vector<std::string> slots{own};
+  for (const Variant variant : variants) {
+    if (variant != sight.variant) slots.push_back(variant.slot(listed.tool->name));
+  }
+  std::erase_if(slots, [this](const std::string& slot) { return !pins_.contains(slot); });
+  for (const std::string& slot : slots) {
+    Pin& pin = pins_.at(slot);
+    if (pin.digest == listed.digest) return {slot, listed};
+    if (pin.latest.digest != listed.digest &&
+        mcp::same_apart_from_order(pin.definition.root(), listed.tool->definition.root()) && compile(pin))
+      return {slot, {pin.compiled, pin.digest}};
+  }
+  // After the first survey, a variant that begins to differ has changed, and is shown as another variant was pinned.
+  if (!slots.empty() && slots.front() != own && sight.enforced && !sight.first) {
+    const Pin& other = pins_.at(slots.front());
+    pins_[own] = {.definition = other.definition, .digest = other.digest, .accepted = other.accepted};
+  }
+  return {own, listed};
+}
+
+Task<store::Receipt::Status> Pins::pin_new_tools(const Listing& listing, const Sight& sight,
                                                  const policy::SecretScanner& secrets) {
   // Of replicas that see something first at the same time, one pins it.
   const auto first = store_.replica() == 0 ? store::Change::Action::put : store::Change::Action::insert;
-  const bool accepted = !taken() || !enforced;
-  std::vector<const ListedTool*> fresh;
+  const bool accepted = !taken() || !sight.enforced || sight.first;
+  const std::string& instructions = sight.instructions;
+  std::vector<Placed> fresh;
   store::Commit commit;
   json::Object digests;
-  for (const ListedTool& listed : listing.tools) {
-    const auto pin = pins_.find(listed.tool->name);
+  for (const ListedTool& tool : listing.tools) {
+    Placed placed = place(tool, sight);
+    const ListedTool& listed = placed.listed;
+    const auto pin = pins_.find(placed.slot);
     const bool is_new = pin == pins_.end() && pins_.size() + fresh.size() < most_pins;
     const bool follows =
-        !enforced && pin != pins_.end() && (pin->second.digest != listed.digest || !pin->second.accepted);
+        !sight.enforced && pin != pins_.end() && (pin->second.digest != listed.digest || !pin->second.accepted);
     if (!is_new && !follows) continue;
-    fresh.push_back(&listed);
     digests.string(listed.tool->name, listed.digest);
     commit.changes.push_back(
-        row_change(listed.tool->name, listed.tool->definition.root().raw(), listed.digest, accepted, secrets));
+        row_change(placed.slot, listed.tool->definition.root().raw(), listed.digest, accepted, secrets));
     if (is_new) commit.changes.back().action = first;
+    fresh.push_back(std::move(placed));
   }
   if (fresh.empty() && taken()) co_return store::Receipt::Status::ok;
   if (!taken())
@@ -122,19 +153,19 @@ Task<store::Receipt::Status> Pins::pin_new_tools(const Listing& listing, std::st
 
   if (!taken()) {
     instructions_digest_ = digest_of(instructions);
-    instructions_ = std::move(instructions);
+    instructions_ = instructions;
   }
-  for (const ListedTool* listed : fresh) {
-    pins_[listed->tool->name] = pin_of(*listed, accepted);
-    sightings_.record(listed->tool->name, listed->tool->definition.root().raw(), listed->digest, listed->digest, {},
-                      secrets);
+  for (const auto& [slot, listed] : fresh) {
+    pins_[slot] = pin_of(listed, accepted);
+    sightings_.record(slot, listed.tool->definition.root().raw(), listed.digest, listed.digest, {}, secrets);
   }
   if (!accepted)
     spdlog::warn("server {} has {} new tools; review them with `mcpgate tools diff`", server_, fresh.size());
   co_return store::Receipt::Status::ok;
 }
 
-void Pins::note_latest(Pin& pin, const ListedTool& listed, const policy::SecretScanner& secrets) {
+void Pins::note_latest(Pin& pin, const Placed& placed, const policy::SecretScanner& secrets) {
+  const ListedTool& listed = placed.listed;
   if (pin.latest.digest == listed.digest) return;
   pin.latest = listed;
   if (pin.digest == listed.digest) {
@@ -154,39 +185,52 @@ void Pins::note_latest(Pin& pin, const ListedTool& listed, const policy::SecretS
     spdlog::warn("server {} has {} its tool {}; review it with `mcpgate tools diff`", server_, status,
                  json::quote(name));
   }
-  sightings_.record(listed.tool->name, listed.tool->definition.root().raw(), listed.digest, pin.digest,
-                    std::move(report), secrets);
+  sightings_.record(placed.slot, listed.tool->definition.root().raw(), listed.digest, pin.digest, std::move(report),
+                    secrets);
 }
 
-Task<std::shared_ptr<const Catalog>> Pins::review(std::shared_ptr<const Listing> listing, std::string instructions,
-                                                  bool enforced, const policy::SecretScanner& secrets) {
+std::optional<Catalog::Entry> Pins::entry_for(const Placed& placed, Variant variant,
+                                              const policy::SecretScanner& secrets) {
+  const ListedTool& listed = placed.listed;
+  Catalog::Entry entry{.tool = listed.tool, .pin = policy::PinStatus::changed, .digest = listed.digest};
+  const auto found = pins_.find(placed.slot);
+  if (found == pins_.end()) return entry;
+  Pin& pin = found->second;
+  const std::string own = variant.slot(listed.tool->name);
+  // What one variant lists must not hide a change that another has seen.
+  if (own == placed.slot || !pin.latest.tool) note_latest(pin, placed, secrets);
+  if (own != placed.slot && pins_.contains(own)) pins_.at(own).latest = listed;
+  if (pin.digest == listed.digest) pin.compiled = listed.tool;
+  if (!compile(pin)) return {};
+  entry.tool = pin.compiled;
+  if (pin.digest == listed.digest || pin.reworded)
+    entry.pin = pin.accepted ? policy::PinStatus::accepted : policy::PinStatus::added;
+  return entry;
+}
+
+Task<std::shared_ptr<const Catalog>> Pins::review(std::shared_ptr<const Listing> listing, Sight sight,
+                                                  const policy::SecretScanner& secrets) {
   using enum store::Receipt::Status;
   constexpr int tries = 8;
   const std::shared_ptr<void> turn = co_await wait_for_turn();
-  enforced_ = enforced;
+  enforced_ = sight.enforced;
   // The other replica's pins have been followed by the time a commit conflicts with them.
   store::Receipt::Status status = conflict;
   for (int attempt = 0; attempt < tries && status == conflict; ++attempt)
-    status = co_await pin_new_tools(*listing, instructions, enforced, secrets);
+    status = co_await pin_new_tools(*listing, sight, secrets);
   if (status != ok) co_return nullptr;
-  if (enforced) review_instructions(instructions, secrets);
+  // All variants share the plain one's instructions.
+  if (sight.enforced && !sight.variant.apps && !(sight.first && sight.variant.legacy))
+    review_instructions(sight.instructions, secrets);
 
   latest_listing_ = listing;
   auto catalog = std::make_shared<Catalog>(
-      Catalog{.listing = listing, .instructions = std::move(instructions), .pins_version = version_});
+      Catalog{.listing = listing, .instructions = sight.instructions, .pins_version = version_});
   for (const ListedTool& listed : listing->tools) {
-    Catalog::Entry entry{.tool = listed.tool, .pin = policy::PinStatus::changed, .digest = listed.digest};
-    if (const auto found = pins_.find(listed.tool->name); found != pins_.end()) {
-      Pin& pin = found->second;
-      note_latest(pin, listed, secrets);
-      if (!pin.compiled) pin.compiled = policy::compile_tool(pin.definition.root()).value_or(nullptr);
-      if (!pin.compiled) continue;
-      entry.tool = pin.compiled;
-      if (pin.digest == listed.digest || pin.reworded)
-        entry.pin = pin.accepted ? policy::PinStatus::accepted : policy::PinStatus::added;
-    }
-    catalog->positions.emplace(entry.tool->name, catalog->entries.size());
-    catalog->entries.push_back(std::move(entry));
+    std::optional<Catalog::Entry> entry = entry_for(place(listed, sight), sight.variant, secrets);
+    if (!entry) continue;
+    catalog->positions.emplace(entry->tool->name, catalog->entries.size());
+    catalog->entries.push_back(*std::move(entry));
   }
   co_return catalog;
 }
@@ -208,12 +252,13 @@ std::string Pins::instructions_for(std::string_view current, bool enforced) cons
   return enforced && instructions_ ? *instructions_ : std::string(current);
 }
 
-PinReport Pins::report_on(const std::string& name, const Pin& pin) const {
-  PinReport report{.name = name,
+PinReport Pins::report_on(const std::string& slot, const Pin& pin) const {
+  PinReport report{.name = Variant::tool_in(slot),
                    .status = pin.accepted ? "accepted" : "added",
                    .pinned = std::string(pin.definition.root().raw()),
-                   .digest = pin.digest};
-  if (const Sighting* heard = sightings_.elsewhere(name)) {
+                   .digest = pin.digest,
+                   .slot = slot};
+  if (const Sighting* heard = sightings_.elsewhere(slot)) {
     report.current = heard->json;
     report.digest = heard->digest;
     if (pin.accepted && pin.digest != heard->digest) {
@@ -231,6 +276,27 @@ PinReport Pins::report_on(const std::string& name, const Pin& pin) const {
   return report;
 }
 
+// One report for each definition of the tool that awaits an admin, or else one that says that all is well.
+std::vector<PinReport> Pins::reports_on(const std::string& tool) const {
+  std::vector<PinReport> all;
+  std::set<std::string> dealt_with;
+  for (const Variant variant : variants) {
+    const auto pin = pins_.find(variant.slot(tool));
+    if (pin == pins_.end()) continue;
+    all.push_back(report_on(pin->first, pin->second));
+    if (pin->second.accepted) dealt_with.insert(pin->second.digest);
+  }
+  const auto is_removed = [](const PinReport& report) { return report.status == "removed"; };
+  if (std::ranges::all_of(all, is_removed)) return all;
+  std::erase_if(all, is_removed);
+  std::vector<PinReport> pending;
+  for (const PinReport& report : all) {
+    if (dealt_with.insert(report.digest).second) pending.push_back(report);
+  }
+  all.front().status = "accepted";
+  return pending.empty() ? std::vector{all.front()} : pending;
+}
+
 std::vector<PinReport> Pins::report() const {
   std::vector<PinReport> reports;
   std::optional<Sighting> said;
@@ -238,8 +304,11 @@ std::vector<PinReport> Pins::report() const {
   if (const Sighting* heard = sightings_.elsewhere("")) said = *heard;
   if (instructions_ && said && said->digest != instructions_digest_)
     reports.push_back({.status = "reworded", .pinned = *instructions_, .current = said->json, .digest = said->digest});
-  for (const auto& [name, pin] : pins_) {
-    if (!latest_listing_ || !latest_listing_->withheld.contains(name)) reports.push_back(report_on(name, pin));
+  std::set<std::string> tools;
+  for (const auto& [slot, pin] : pins_) tools.insert(Variant::tool_in(slot));
+  for (const std::string& tool : tools) {
+    if (!latest_listing_ || !latest_listing_->withheld.contains(tool))
+      std::ranges::move(reports_on(tool), std::back_inserter(reports));
   }
   if (!latest_listing_) return reports;
   for (const auto& [name, reason] : latest_listing_->withheld)
@@ -257,29 +326,31 @@ Task<std::expected<std::vector<std::string>, std::string>> Pins::accept(events::
     return report.status == "accepted" || report.status == "withheld" || (tool && report.name != *tool);
   });
   std::string fault;
-  if (tool && pending.empty() && !pins_.contains(*tool))
+  const auto is_pinned = [&](Variant variant) { return pins_.contains(variant.slot(*tool)); };
+  if (tool && pending.empty() && std::ranges::none_of(variants, is_pinned))
     fault = "The server has no tool of that name that can be accepted.";
-  if (!digest.empty() &&
-      std::ranges::any_of(pending, [&](const PinReport& report) { return report.digest != digest; })) {
-    fault = "The definition has changed again since it was reviewed.";
-  }
+  const auto is_unreviewed = [&](const PinReport& report) { return !digest.empty() && report.digest != digest; };
+  if (tool && !std::ranges::all_of(pending, is_unreviewed)) std::erase_if(pending, is_unreviewed);
+  if (std::ranges::any_of(pending, is_unreviewed)) fault = "The definition has changed again since it was reviewed.";
   store::Commit commit;
   json::Object digests;
   std::vector<std::string> names;
   for (const PinReport& report : pending) {
-    names.push_back(report.name);
-    digests.string(report.name, report.digest);
-    commit.changes.push_back(row_change(report.name, report.current, report.digest, true, secrets));
+    if (names.empty() || names.back() != report.name) {
+      names.push_back(report.name);
+      digests.string(report.name, report.digest);
+    }
+    commit.changes.push_back(row_change(report.slot, report.current, report.digest, true, secrets));
     if (!report.name.empty() && report.current.empty()) commit.changes.back().action = store::Change::Action::erase;
   }
   commit.events.push_back(
       pin_event("gateway.tools_accepted", admin, json::Object().raw("tools", digests.take()).take()));
   if (!fault.empty() || (!pending.empty() && !(co_await store_.commit(commit)).ok())) co_return std::unexpected(fault);
 
-  for (std::size_t index = 0; index < names.size(); ++index) {
+  for (std::size_t index = 0; index < pending.size(); ++index) {
     const store::Change& change = commit.changes[index];
     const store::Row row{.state = change.state, .value = change.value};
-    adopt(names[index], change.action == store::Change::Action::erase ? std::nullopt : std::optional(row));
+    adopt(pending[index].slot, change.action == store::Change::Action::erase ? std::nullopt : std::optional(row));
   }
   ++version_;
   co_return names;

@@ -12,6 +12,7 @@
 #include "proxy/events/shapes.hpp"
 #include "proxy/servers/catalog.hpp"
 #include "proxy/servers/sightings.hpp"
+#include "proxy/servers/variant.hpp"
 #include "proxy/store/store.hpp"
 #include "transport/loop_bound.hpp"
 
@@ -25,6 +26,7 @@ struct PinReport {
   std::string current;
   std::string digest;
   std::string reason;
+  std::string slot;  // which of the tool's pins
 };
 
 // A definition or instructions, as they may be stored or shown to people.
@@ -37,7 +39,7 @@ class Pins {
   Pins(store::Store& store, std::string server, std::atomic<std::uint64_t>& version)
       : store_(store), server_(std::move(server)), sightings_(store, server_), version_(version) {}
 
-  // A row's key is the server's name, a line feed and the tool's name.
+  // A row's key is the server's name, a line feed and the slot: the tool's name, and for a variant its suffix.
   static constexpr std::string_view table = "pins";
   // True if hosts are now to be shown something else.
   bool follow(const std::string& name, const std::optional<store::Row>& row, fleet::Source source);
@@ -45,10 +47,15 @@ class Pins {
 
   [[nodiscard]] bool taken() const { return instructions_.has_value(); }
 
-  // Pins what has no pin yet and records what differs from its pin. It gives nothing if a pin cannot be
-  // stored. `enforced` is false for a server with "pin": false, whose every change is accepted.
-  transport::Task<std::shared_ptr<const Catalog>> review(std::shared_ptr<const Listing> listing,
-                                                         std::string instructions, bool enforced,
+  // The circumstances of one listing.
+  struct Sight {
+    Variant variant;
+    std::string instructions;
+    bool enforced = true;  // false for a server with "pin": false, whose every change is accepted
+    bool first = false;    // it belongs to the server's first survey, all of which is accepted
+  };
+  // Pins what has no pin yet and records what differs from its pin. It gives nothing if a pin cannot be stored.
+  transport::Task<std::shared_ptr<const Catalog>> review(std::shared_ptr<const Listing> listing, Sight sight,
                                                          const policy::SecretScanner& secrets);
   // The JSON to show for what the server says now; both may be empty.
   [[nodiscard]] std::string instructions_for(std::string_view current, bool enforced) const;
@@ -66,22 +73,31 @@ class Pins {
     json::Document definition;
     std::string digest;
     bool accepted = true;
-    std::shared_ptr<const policy::Tool> compiled;  // once needed
-    ListedTool latest;                             // what the server last listed under this name
-    bool reworded = false;                         // `latest` differs, but only in wording
+    std::shared_ptr<const ServedTool> compiled;  // once needed
+    ListedTool latest;                           // what the server last listed under this name
+    bool reworded = false;                       // `latest` differs, but only in wording
   };
 
+  static bool compile(Pin& pin);
   static Pin pin_of(const ListedTool& listed, bool accepted);
-  [[nodiscard]] PinReport report_on(const std::string& name, const Pin& pin) const;
+  [[nodiscard]] PinReport report_on(const std::string& slot, const Pin& pin) const;
   [[nodiscard]] store::Change row_change(std::string_view name, std::string_view json, std::string_view digest,
                                          bool accepted, const policy::SecretScanner& secrets) const;
   [[nodiscard]] store::NewEvent pin_event(std::string_view type, const events::Author& author,
                                           std::string_view details) const;
   void adopt(const std::string& name, const std::optional<store::Row>& row);
   void review_instructions(const std::string& current, const policy::SecretScanner& secrets);
-  transport::Task<store::Receipt::Status> pin_new_tools(const Listing& listing, std::string instructions, bool enforced,
+  // A listed tool and the pin that it is judged by, which may not exist yet.
+  struct Placed {
+    std::string slot;
+    ListedTool listed;  // the pinned definition, if the listed one means the same
+  };
+  Placed place(const ListedTool& listed, const Sight& sight);
+  std::optional<Catalog::Entry> entry_for(const Placed& placed, Variant variant, const policy::SecretScanner& secrets);
+  [[nodiscard]] std::vector<PinReport> reports_on(const std::string& tool) const;
+  transport::Task<store::Receipt::Status> pin_new_tools(const Listing& listing, const Sight& sight,
                                                         const policy::SecretScanner& secrets);
-  void note_latest(Pin& pin, const ListedTool& listed, const policy::SecretScanner& secrets);
+  void note_latest(Pin& pin, const Placed& placed, const policy::SecretScanner& secrets);
   // The turn lasts as long as the handle.
   transport::Task<std::shared_ptr<void>> wait_for_turn();
 
@@ -89,7 +105,7 @@ class Pins {
   std::string server_;
   Sightings sightings_;
   bool enforced_ = true;
-  std::map<std::string, Pin> pins_;
+  std::map<std::string, Pin> pins_;  // by slot
   std::optional<std::string> instructions_;
   std::string instructions_digest_;
   std::optional<std::string> latest_instructions_;

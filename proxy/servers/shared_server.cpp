@@ -6,6 +6,7 @@
 
 #include "mcp/json/writer.hpp"
 #include "proxy/events/stored_payload.hpp"
+#include "proxy/servers/views.hpp"
 #include "transport/on_loop.hpp"
 
 namespace mcpgate::servers {
@@ -14,7 +15,6 @@ namespace {
 using namespace std::chrono_literals;
 using transport::Task;
 
-constexpr auto survey_time_limit = 20s;
 constexpr std::chrono::seconds rest_without_account = 5min;
 constexpr auto idle_account_lifetime = 1h;
 
@@ -114,23 +114,24 @@ Task<> SharedServer::survey() {
 }
 
 Task<std::optional<upstream::Failure>> SharedServer::survey_once() {
-  const std::shared_ptr<upstream::Link> link = server().link(survey_profile(*definition_), {});
-  const auto greeting = co_await link->open();
-  if (!greeting) co_return greeting.error();
-
-  transport::Cancellation give_up;
-  transport::Timer timer;
-  timer.start(survey_time_limit, [&] { give_up.request(); });
-  auto pages = co_await list_tool_pages(*link, definition_->name, {.cancellation = &give_up});
-  if (!pages) {
-    if (give_up.requested())
-      pages.error().message = "server " + json::quote(definition_->name) + " did not list its tools within 20 s";
-    co_return pages.error();
+  const auto found = co_await survey_variants(server(), *definition_);
+  if (!found) co_return found.error();
+  const bool first_survey = !pins().taken();
+  for (const Surveyed& listed : *found) {
+    const auto catalog = co_await review(listed, co_await digest_of(listed.pages), first_survey);
+    if (!catalog) co_return catalog.error();
   }
-  const auto catalog = co_await review(*std::move(pages), std::string((*greeting)->instructions.raw()));
-  if (!catalog) co_return catalog.error();
-  greeting_.set(*greeting);
+  // The variants with views come last in each era, and their greetings offer the most.
+  const auto last_modern = std::ranges::find_if(*found, [](const Surveyed& one) { return one.variant.legacy; }) - 1;
+  legacy_greeting_.set(found->back().variant.legacy ? found->back().greeting : nullptr);
+  greeting_.set(last_modern->greeting);
   co_return std::nullopt;
+}
+
+std::shared_ptr<const upstream::Greeting> SharedServer::greeting_for(mcp::Revision caller) const {
+  std::shared_ptr<const upstream::Greeting> best = greeting();
+  std::shared_ptr<const upstream::Greeting> legacy = best && !is_modern(caller) ? legacy_greeting_.get() : nullptr;
+  return legacy ? legacy : best;
 }
 
 void SharedServer::note_failure(std::optional<upstream::Failure> failure) {
@@ -169,35 +170,53 @@ Task<std::optional<upstream::Failure>> SharedServer::join_survey() {
   co_return greeting() ? std::nullopt : survey_->failure;
 }
 
-Task<upstream::Outcome<std::shared_ptr<const Catalog>>> SharedServer::catalog_of(std::vector<mcp::Reply> pages,
-                                                                                 std::string instructions) {
-  // Nearly every session lists what the last one did, and shares its catalog.
-  const std::shared_ptr<const Catalog> latest = latest_catalog();
-  if (latest && latest->pins_version == pins_version() && latest->instructions == instructions &&
-      latest->listing->digest == listing_digest(pages))
-    co_return latest;
-  co_return co_await transport::on_loop(parts_.home, review(std::move(pages), std::move(instructions)));
+Task<std::string> SharedServer::digest_of(const std::vector<mcp::Reply>& pages) const {
+  co_return co_await parts_.workers.scan(size_of_pages(pages), definition_->name,
+                                         [&] { return listing_digest(pages); });
 }
 
-Task<upstream::Outcome<std::shared_ptr<const Catalog>>> SharedServer::review(std::vector<mcp::Reply> pages,
-                                                                             std::string instructions) {
+Task<upstream::Outcome<std::shared_ptr<const Catalog>>> SharedServer::catalog_of(
+    std::vector<mcp::Reply> pages, std::shared_ptr<const upstream::Greeting> on_link, bool shows_views) {
+  std::string digest = co_await digest_of(pages);
+  // Nearly every session lists what the last one did, and shares its catalog.
+  const std::shared_ptr<const Catalog> latest = latest_catalog();
+  if (latest && latest->pins_version == pins_version() && latest->instructions == on_link->instructions.raw() &&
+      latest->listing->digest == digest)
+    co_return latest;
+  const std::shared_ptr<const upstream::Greeting> best = greeting();
+  const Variant variant{.legacy = best && is_modern(best->revision) && !is_modern(on_link->revision),
+                        .apps = shows_views && !definition_->shared && mentions_views(pages)};
+  co_return co_await transport::on_loop(
+      parts_.home, review({variant, std::move(on_link), std::move(pages)}, std::move(digest), false));
+}
+
+Task<std::shared_ptr<const Listing>> SharedServer::compiled(const std::vector<mcp::Reply>& pages, std::string digest) {
   constexpr std::size_t remembered_listings = 4;
-  const std::shared_ptr<const policy::SecretScanner> secrets = parts_.config.get()->policy.secrets;
-  const std::string digest = listing_digest(pages);
   Listings& recent = **recent_listings_;
-  auto known = std::ranges::find_if(recent, [&](const auto& listing) { return listing->digest == digest; });
-  if (known == recent.end()) {
-    const Listing* earlier = recent.empty() ? nullptr : recent.front().get();
-    recent.push_front(std::make_shared<const Listing>(compile_listing(pages, earlier)));
-    for (const auto& [name, reason] : recent.front()->withheld) {
-      if (earlier != nullptr && earlier->withheld.contains(name)) continue;
-      spdlog::warn("server {}: withholding {}", definition_->name,
-                   json::quote(events::stored_text(*secrets, fmt::format("{}: {}", name, reason))));
-    }
-    if (recent.size() > remembered_listings) recent.pop_back();
-    known = recent.begin();
+  const auto known = std::ranges::find_if(recent, [&](const auto& listing) { return listing->digest == digest; });
+  if (known != recent.end()) co_return *known;
+  const std::shared_ptr<const Listing> earlier = recent.empty() ? nullptr : recent.front();
+  const auto listing = co_await parts_.workers.run_if(
+      size_of_pages(pages) >= transport::Workers::large_to_judge, definition_->name,
+      [&] { return std::make_shared<const Listing>(compile_listing(pages, *definition_, earlier.get())); });
+  for (const auto& [name, reason] : listing->withheld) {
+    if (earlier && earlier->withheld.contains(name)) continue;
+    const std::string words = fmt::format("{}: {}", name, reason);
+    spdlog::warn("server {}: withholding {}", definition_->name,
+                 json::quote(events::stored_text(*parts_.config.get()->policy.secrets, words)));
   }
-  auto catalog = co_await pins().review(*known, instructions, definition_->pin, *secrets);
+  recent.push_front(listing);
+  if (recent.size() > remembered_listings) recent.pop_back();
+  co_return listing;
+}
+
+Task<upstream::Outcome<std::shared_ptr<const Catalog>>> SharedServer::review(Surveyed listed, std::string digest,
+                                                                             bool first_survey) {
+  const std::shared_ptr<const policy::SecretScanner> secrets = parts_.config.get()->policy.secrets;
+  const std::string instructions(listed.greeting->instructions.raw());
+  const std::shared_ptr<const Listing> listing = co_await compiled(listed.pages, std::move(digest));
+  auto catalog =
+      co_await pins().review(listing, {listed.variant, instructions, definition_->pin, first_survey}, *secrets);
   if (!catalog)
     co_return std::unexpected(
         upstream::Failure{.message = "the gateway cannot store the tools of server " + json::quote(definition_->name)});

@@ -11,9 +11,10 @@
 #include "proxy/servers/catalog.hpp"
 #include "proxy/servers/own_view.hpp"
 #include "proxy/servers/pins.hpp"
-#include "proxy/upstream/server.hpp"
+#include "proxy/servers/survey.hpp"
 #include "proxy/vaults/broker.hpp"
 #include "transport/published.hpp"
+#include "transport/workers.hpp"
 
 // The configured servers, as all sessions share them. A SharedServer knows whether one is up and what it lists, a
 // Listing is that list compiled, Pins hold each tool as it was accepted, and a Catalog is a listing in its pinned form.
@@ -28,6 +29,7 @@ struct Parts {
   vaults::Broker& credentials;
   metrics::Meters& meters;
   events::Journal& journal;
+  transport::Workers& workers;
   // On the home loop, when hosts should list again.
   std::function<void()> lists_changed;
 };
@@ -59,6 +61,8 @@ class SharedServer : public std::enable_shared_from_this<SharedServer> {
   [[nodiscard]] bool tried() const { return tried_; }
   // Null until a survey has succeeded.
   [[nodiscard]] std::shared_ptr<const upstream::Greeting> greeting() const { return greeting_.get(); }
+  // What the server tells a host of that revision, which differs if it has both eras.
+  [[nodiscard]] std::shared_ptr<const upstream::Greeting> greeting_for(mcp::Revision caller) const;
   [[nodiscard]] std::shared_ptr<const Catalog> latest_catalog() const { return latest_catalog_.get(); }
   // Why the last survey failed, or empty.
   [[nodiscard]] std::string survey_fault() const { return *survey_fault_.get(); }
@@ -67,8 +71,9 @@ class SharedServer : public std::enable_shared_from_this<SharedServer> {
   [[nodiscard]] bool awaits_account() const { return awaits_account_; }
   // Waits for the first survey, or tries again if none has succeeded. Gives the failure.
   transport::Task<std::optional<upstream::Failure>> await_survey();
-  transport::Task<upstream::Outcome<std::shared_ptr<const Catalog>>> catalog_of(std::vector<mcp::Reply> pages,
-                                                                                std::string instructions);
+  // For what the server has listed on a link with this greeting, to a host that does or does not show views.
+  transport::Task<upstream::Outcome<std::shared_ptr<const Catalog>>> catalog_of(
+      std::vector<mcp::Reply> pages, std::shared_ptr<const upstream::Greeting> on_link, bool shows_views);
   transport::Task<std::string> pinned_instructions(std::string current);
 
  private:
@@ -78,8 +83,10 @@ class SharedServer : public std::enable_shared_from_this<SharedServer> {
   transport::Task<std::optional<upstream::Failure>> survey_once();
 
   transport::Task<std::optional<upstream::Failure>> join_survey();
-  transport::Task<upstream::Outcome<std::shared_ptr<const Catalog>>> review(std::vector<mcp::Reply> pages,
-                                                                            std::string instructions);
+  transport::Task<std::string> digest_of(const std::vector<mcp::Reply>& pages) const;
+  transport::Task<std::shared_ptr<const Listing>> compiled(const std::vector<mcp::Reply>& pages, std::string digest);
+  transport::Task<upstream::Outcome<std::shared_ptr<const Catalog>>> review(Surveyed listed, std::string digest,
+                                                                            bool first_survey);
   transport::Task<std::string> shown_instructions(std::string current);
   void note_failure(std::optional<upstream::Failure> failure);
 
@@ -101,6 +108,7 @@ class SharedServer : public std::enable_shared_from_this<SharedServer> {
 
   std::atomic<bool> tried_ = false;
   transport::Published<upstream::Greeting> greeting_;
+  transport::Published<upstream::Greeting> legacy_greeting_;  // null unless the server has both eras
   transport::Published<Catalog> latest_catalog_;
   transport::Published<std::string> survey_fault_{std::make_shared<std::string>()};
 

@@ -6,6 +6,7 @@
 #include "proxy/auth/origin_check.hpp"
 #include "proxy/auth/resource_metadata.hpp"
 #include "proxy/console/serve.hpp"
+#include "proxy/edge/browser_access.hpp"
 #include "proxy/edge/endpoint.hpp"
 #include "proxy/edge/mcp_path.hpp"
 #include "proxy/service/dispatch.hpp"
@@ -53,7 +54,8 @@ transport::Task<bool> answer_without_credentials(Runtime& runtime, const session
   } else if (path == api::sign_in_path) {
     api::send(exchange, co_await runtime.sign_in.answer(snapshot, exchange));
   } else if (!path.starts_with("/v1/")) {
-    api::send(exchange, api::Answer::error(404, "There is nothing at this path."));
+    const std::string_view why = path.ends_with("/sse") ? edge::old_transport_advice : "There is nothing at this path.";
+    api::send(exchange, api::Answer::error(404, std::string(why)));
   } else {
     co_return false;
   }
@@ -92,6 +94,9 @@ transport::Task<> serve_http(Runtime& runtime, std::shared_ptr<transport::Exchan
   // The replica that was reached first has checked these against its own address.
   if (const auto fault = head.relayed_by == 0 ? auth::origin_fault(snapshot->config, head.headers) : std::nullopt)
     co_return refuse(403, "origin", *fault);
+  // The replica that was reached first also answers for CORS.
+  const bool is_for_hosts = mcp_path || head.path.starts_with(auth::metadata_path);
+  if (is_for_hosts && head.relayed_by == 0 && edge::admit_browser(*exchange)) co_return;
   if (!mcp_path && co_await answer_without_credentials(runtime, *snapshot, *exchange)) co_return;
 
   identity = snapshot->authenticator.authenticate(head.headers);

@@ -30,7 +30,8 @@ Runtime::Runtime(transport::Loops& its_loops, transport::ByteBudget& its_budget,
       master_key(std::move(its_master_key)),
       workers(std::thread::hardware_concurrency()),
       supervisor(upstream::Supervisor::create(
-          loops, budget, limits, [this](std::string_view text) { return snapshots.get()->secrets->mask(text); })) {
+          loops, budget, limits, [this](std::string_view text) { return snapshots.get()->secrets->mask(text); },
+          &workers)) {
   peers.on_leaving = [this](store::ReplicaId replica) { drain.begin(replica); };
   fleet.mirror({auth::Keyring::table, [this](fleet::Items items, fleet::Source) {
                   keyring->follow(items);

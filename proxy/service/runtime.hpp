@@ -71,7 +71,7 @@ struct Runtime {
   std::shared_ptr<upstream::Supervisor> supervisor;
   transport::LoopBound<servers::ServerSet> servers{
       home,
-      servers::Parts{home, config, *supervisor, credentials, meters, journal,
+      servers::Parts{home, config, *supervisor, credentials, meters, journal, workers,
                      [this] { sessions.announce_list_changes(); }},
       store, fleet};
 

@@ -10,6 +10,7 @@
 #include "policy/rules/lint.hpp"
 #include "proxy/config/addresses.hpp"
 #include "proxy/config/data_folder.hpp"
+#include "proxy/config/store_url.hpp"
 #include "proxy/export/exporter.hpp"
 #include "proxy/service/front_door.hpp"
 #include "proxy/service/runtime.hpp"
@@ -83,7 +84,7 @@ std::vector<std::string> settings_that_need_a_restart(const config::Config& runn
     names.emplace_back("listen");
   if (running.tls.on_listener() != wanted.tls.on_listener()) names.emplace_back("tls");
   if (running.threads != wanted.threads) names.emplace_back("threads");
-  if (running.store != wanted.store) names.emplace_back("store");
+  if (!config::is_same_store(running.store, wanted.store)) names.emplace_back("store");
   if (running.replicas != wanted.replicas) names.emplace_back("replicas");
   if (running.master_key != wanted.master_key) names.emplace_back("master_key");
   if (running.limits.buffered_bytes != wanted.limits.buffered_bytes) names.emplace_back("limits.buffered_bytes");

@@ -3,6 +3,7 @@
 #include "mcp/json/writer.hpp"
 #include "proxy/events/stored_payload.hpp"
 #include "proxy/servers/capabilities.hpp"
+#include "proxy/servers/views.hpp"
 
 namespace mcpgate::sessions {
 namespace {
@@ -29,6 +30,7 @@ std::shared_ptr<HostLink> HostLink::open(Host& host, std::shared_ptr<servers::Sh
   upstream::ClientProfile profile = host.profile();
   profile.capabilities = servers::relayed_client_capabilities(json::Document::trusted(profile.capabilities).root(),
                                                               profile.revision, link->server());
+  link->shows_views_ = servers::shows_views(json::Document::trusted(profile.capabilities).root());
   link->upstream_link_ = link->reached_->link(std::move(profile), link);
   return link;
 }
@@ -70,10 +72,11 @@ Task<upstream::Outcome<std::shared_ptr<const servers::Catalog>>> HostLink::fetch
       pages->empty()
           ? json::Document()
           : json::Document::trusted(json::splice(pages->front().body, {{"tools", "[]"}, {"nextCursor", ""}}));
-  auto catalog = co_await shared_server_->catalog_of(*std::move(pages), std::string((*greeting)->instructions.raw()));
+  auto catalog = co_await shared_server_->catalog_of(*std::move(pages), *greeting, shows_views_);
   if (!catalog) co_return catalog;
   catalog_ = *catalog;
   listing_extras_ = extras;
+  listed_in_ = (*greeting)->revision;
   listed_epoch_ = epoch;
   listed_at_ = transport::Clock::now();
   co_return catalog;

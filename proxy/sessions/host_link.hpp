@@ -30,6 +30,7 @@ class HostLink final : public upstream::Peer, public std::enable_shared_from_thi
   // Null unless it is known to be up to date.
   [[nodiscard]] std::shared_ptr<const servers::Catalog> current_catalog() const;
   [[nodiscard]] const std::shared_ptr<const servers::Catalog>& last_catalog() const { return catalog_; }
+  [[nodiscard]] mcp::Revision listed_in() const { return listed_in_; }
   [[nodiscard]] transport::Duration catalog_age() const { return transport::Clock::now() - listed_at_; }
   // Asks the server, or joins a listing that is under way.
   transport::Task<upstream::Outcome<std::shared_ptr<const servers::Catalog>>> list_tools(
@@ -76,6 +77,8 @@ class HostLink final : public upstream::Peer, public std::enable_shared_from_thi
 
   std::shared_ptr<const servers::Catalog> catalog_;
   json::Document listing_extras_;
+  mcp::Revision listed_in_ = mcp::latest_legacy;
+  bool shows_views_ = false;
   std::uint64_t listed_epoch_ = 0;
   transport::Clock::time_point listed_at_;
   std::optional<upstream::Failure> listing_failure_;

@@ -1,5 +1,6 @@
 #include "proxy/store/configured.hpp"
 
+#include "proxy/config/store_url.hpp"
 #include "proxy/store/postgres/database.hpp"
 #include "proxy/store/sqlite/folder.hpp"
 
@@ -7,7 +8,12 @@ namespace mcpgate::store {
 
 std::unique_ptr<Store> open_configured(const config::Config& config) {
   if (config.store.empty()) return open_sqlite(config.data_folder);
-  return open_store(postgres::open_backend({config.store, config.master_key, config.credentials.previous_keys}));
+  const auto reread = [file = config.file, first = config.store] {
+    const std::optional<std::string> url = config::current_store_url(file);
+    return url && config::is_same_store(*url, first) ? url : std::nullopt;
+  };
+  return open_store(
+      postgres::open_backend({config.store, config.master_key, config.credentials.previous_keys, reread}));
 }
 
 std::unique_ptr<Connection> open_configured_to_read(const config::Config& config) {

@@ -6,17 +6,18 @@
 #include <string>
 #include <string_view>
 
+#include "proxy/config/time.hpp"
+
 namespace mcpgate::store {
 
 using Seq = std::int64_t;  // gapless, from 1
-using Time = std::chrono::sys_time<std::chrono::milliseconds>;
+using config::parse_time;
+using config::Rounding;
+using config::Time;
 
 Time now();
 // RFC 3339 in UTC, with milliseconds.
 std::string format_time(Time time);
-// RFC 3339 with any offset. What is finer than a millisecond is rounded, as a bound needs it.
-enum class Rounding : std::uint8_t { down, up };
-std::optional<Time> parse_time(std::string_view text, Rounding rounding = Rounding::down);
 
 // What queries select events by. An empty one does not apply to the event.
 struct Facets {

@@ -224,7 +224,11 @@ void Writer::fail(std::vector<Write>& writes, const std::string& reason) {
     const std::scoped_lock lock(mutex_);
     fault_ = reason;
   }
-  if (!failing_.exchange(true)) spdlog::error("the store cannot be written: {}", reason);
+  constexpr std::size_t most_logged_causes = 16;
+  if (!failing_.exchange(true)) logged_causes_.clear();
+  // An outage that begins as a lost connection may go on as a refused password.
+  if (logged_causes_.size() < most_logged_causes && logged_causes_.insert(reason).second)
+    spdlog::error("the store cannot be written: {}", reason);
   queue_.keep_appends(writes);
   for (Write& write : writes) write.receipt = {};
   reply(writes);

@@ -68,7 +68,8 @@ class Writer {
     std::vector<Seq> opened;
   };
   std::optional<Doubt> doubt_;
-  std::vector<Seq> abandoned_;  // opened by such a batch, and not yet disowned
+  std::set<std::string> logged_causes_;  // of the present outage
+  std::vector<Seq> abandoned_;           // opened by such a batch, and not yet disowned
 
   mutable std::mutex mutex_;
   std::atomic<bool> failing_ = false;

@@ -73,6 +73,10 @@ void Connection::close_if_retired() {
 }
 
 void Connection::wire_broke(Symptom symptom) {
+  if (!queued_.empty()) {
+    breakage_ = std::move(symptom);
+    return;
+  }
   const bool was_serving = usable();
   stop_serving();
   if (was_serving) server_->note_crash(symptom);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 
@@ -52,7 +53,10 @@ class Connection final : public std::enable_shared_from_this<Connection> {
   transport::Task<std::expected<std::string, std::string>> ask(Peer& peer, std::string round, Deadline& deadline);
 
   // What the wire calls. `carrier` is the call whose HTTP response held the message, or null.
+  // A large message is parsed on a worker. A wire that can wait for that uses `receive_in_order`; for one that
+  // cannot, `receive` keeps what comes meanwhile in a queue.
   void receive(std::string text, Call* carrier);
+  transport::Task<> receive_in_order(std::string text, Call* carrier);
   void receive_oversized(std::string_view head, std::string_view tail, Call* carrier);
   // Nothing more can arrive on the wire.
   void wire_broke(Symptom symptom);
@@ -77,6 +81,10 @@ class Connection final : public std::enable_shared_from_this<Connection> {
 
   // connection_receiving.cpp
   void take(const json::Document& document, json::Value envelope, Call* carrier);
+  struct Parsed;
+  static Parsed parse(std::string text, ServerState& server);
+  static transport::Task<> work_off_queue(std::shared_ptr<Connection> self);
+  void take_parsed(Parsed parsed, Call* carrier);
   void take_malformed(json::ParseError error, Call* carrier);
   [[nodiscard]] Symptom too_large() const;
   void take_response(const mcp::Message& message, Call* carrier);
@@ -122,6 +130,13 @@ class Connection final : public std::enable_shared_from_this<Connection> {
   std::size_t strays_ = 0;          // replies that named no request, and have not been placed yet
   Symptom last_stray_;
   ScatteredMessage scattered_;
+
+  struct Queued {
+    std::string text;
+    transport::ByteBudget::Lease lease;
+  };
+  std::deque<Queued> queued_;        // the first is being parsed
+  std::optional<Symptom> breakage_;  // of the wire, which takes effect once the queue is empty
 };
 
 }  // namespace mcpgate::upstream

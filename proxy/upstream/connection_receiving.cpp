@@ -59,27 +59,58 @@ bool declares(std::string_view capabilities, std::string_view method) {
   return known && json::Document::trusted(std::string(capabilities))[method.substr(0, method.find('/'))].is_object();
 }
 
+struct Connection::Parsed {
+  transport::ByteBudget::Lease lease;
+  std::expected<json::Document, json::ParseError> document;
+  std::optional<Skimmed> too_large;  // for the memory that is free
+};
+
+// Safe on any thread.
+Connection::Parsed Connection::parse(std::string text, ServerState& server) {
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  Parsed parsed{transport::ByteBudget::Lease(server.budget())};
+  if (!parsed.lease.resize(text.size() + json::node_bytes(text))) return {.too_large = skim(text)};
+  parsed.document =
+      json::Document::parse(std::move(text), {.max_depth = server.limits().json_depth, .allow_duplicate_keys = true});
+  if (parsed.document) return parsed;
+  std::string mended = as_utf8(parsed.document.error().text);
+  return mended == parsed.document.error().text ? std::move(parsed) : parse(std::move(mended), server);
+}
+
 void Connection::receive(std::string text, Call* carrier) {
   if (closed_) return;
-  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  if (carrier != nullptr || (queued_.empty() && !server_->is_for_a_worker(text)))
+    return take_parsed(parse(std::move(text), *server_), carrier);
   transport::ByteBudget::Lease lease(server_->budget());
-  if (!lease.resize(text.size() + json::node_bytes(text))) return take_unreadable(skim(text), too_large(), carrier);
-  const json::ParseOptions options{.max_depth = server_->limits().json_depth, .allow_duplicate_keys = true};
-  auto document = json::Document::parse(std::move(text), options);
-  server_->roster().warden().refresh(guarded_);
-  if (auto shown = document ? guarded_->secrets.withhold(document->root()) : std::nullopt)
-    document = json::Document::parse(*std::move(shown), options);
-  if (!document) {
-    take_malformed(std::move(document.error()), carrier);
-  } else if (document->root().is_array()) {
-    for (const json::Value element : document->root().elements()) take(*document, element, carrier);
-  } else {
-    take(*document, document->root(), carrier);
+  if (!lease.resize(text.size() + sizeof(Queued))) return take_unreadable(skim(text), too_large(), nullptr);
+  queued_.push_back({std::move(text), std::move(lease)});
+  if (queued_.size() == 1) transport::spawn(work_off_queue(shared_from_this()));
+}
+
+transport::Task<> Connection::work_off_queue(std::shared_ptr<Connection> self) {
+  for (; !self->queued_.empty(); self->queued_.pop_front()) {
+    self->queued_.front().lease = {};
+    co_await self->receive_in_order(std::move(self->queued_.front().text), nullptr);
   }
+  if (self->breakage_) self->wire_broke(*std::exchange(self->breakage_, std::nullopt));
+}
+
+transport::Task<> Connection::receive_in_order(std::string text, Call* carrier) {
+  const auto work = [&] { return parse(std::move(text), *server_); };
+  if (!server_->is_for_a_worker(text)) co_return take_parsed(work(), carrier);
+  take_parsed(co_await server_->workers().run_if(true, server_->definition().name, work), carrier);
+}
+
+void Connection::take_parsed(Parsed parsed, Call* carrier) {
+  if (closed_) return;
+  if (parsed.too_large) return take_unreadable(*parsed.too_large, too_large(), carrier);
+  if (!parsed.document) return take_malformed(std::move(parsed.document.error()), carrier);
+  const json::Document& document = *parsed.document;
+  if (!document.root().is_array()) return take(document, document.root(), carrier);
+  for (const json::Value element : document.root().elements()) take(document, element, carrier);
 }
 
 void Connection::take_malformed(json::ParseError error, Call* carrier) {
-  if (std::string mended = as_utf8(error.text); mended != error.text) return receive(std::move(mended), carrier);
   const Skimmed found = skim(error.text);
   if (carrier == nullptr) take_noise(error.text);
   take_unreadable(found,

@@ -140,22 +140,22 @@ transport::Task<std::optional<std::string>> HttpWire::read_body(transport::Respo
   }
 }
 
-transport::Task<> HttpWire::read_events(transport::Response& response, transport::SseParser& parser,
-                                        std::function<bool(transport::SseEvent&)> on_event) {
-  for (;;) {
+transport::Task<> HttpWire::read_events(transport::Response& response, transport::SseParser& parser, Call* carrier,
+                                        std::function<void(const transport::SseEvent&)> on_event) {
+  while (carrier == nullptr || !carrier->settled()) {
     const auto piece = co_await response.read_some();
     if (!piece || piece->empty()) co_return;
-    bool wanted = true;
-    for (transport::SseEvent& event : parser.feed(*piece)) wanted = on_event(event) && wanted;
-    if (!wanted) co_return;
+    for (transport::SseEvent& event : parser.feed(*piece)) {
+      if (on_event) on_event(event);
+      // The SDKs skip events of other names, but a reply under one must not leave its request waiting.
+      if (event.name != "message" && !event.data.contains(R"("jsonrpc")")) continue;
+      if (event.too_large) {
+        connection_.receive_oversized(event.data, {}, carrier);
+      } else {
+        co_await connection_.receive_in_order(std::move(event.data), carrier);
+      }
+    }
   }
-}
-
-void HttpWire::deliver(transport::SseEvent& event, Call* carrier) {
-  // The SDKs skip events of other names, but a reply under one must not leave its request waiting.
-  if (event.name != "message" && !event.data.contains(R"("jsonrpc")")) return;
-  if (event.too_large) return connection_.receive_oversized(event.data, {}, carrier);
-  connection_.receive(std::move(event.data), carrier);
 }
 
 Symptom HttpWire::status_symptom(const transport::Response& response, std::string_view body) const {

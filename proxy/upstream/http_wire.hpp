@@ -25,10 +25,9 @@ class HttpWire : public Wire {
   [[nodiscard]] transport::SseParser event_parser() const {
     return transport::SseParser(server_.limits().message_bytes, transport::ByteBudget::Lease(server_.budget()));
   }
-  // Until the stream ends, or `on_event` returns false.
-  static transport::Task<> read_events(transport::Response& response, transport::SseParser& parser,
-                                       std::function<bool(transport::SseEvent&)> on_event);
-  void deliver(transport::SseEvent& event, Call* carrier);
+  // Delivers the stream's messages until it ends or `carrier` is settled. `on_event` sees every event first.
+  transport::Task<> read_events(transport::Response& response, transport::SseParser& parser, Call* carrier,
+                                std::function<void(const transport::SseEvent&)> on_event = {});
 
   // For a response that is no MCP reply: its status, and what the server said with it.
   [[nodiscard]] Symptom status_symptom(const transport::Response& response, std::string_view body) const;

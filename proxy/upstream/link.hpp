@@ -35,8 +35,9 @@ class Peer {
   // out, or a JSON-RPC error object. A round may be empty. `withdrawn` fires if the server stops waiting.
   virtual transport::Task<std::expected<std::string, std::string>> provide(std::string input_requests,
                                                                            transport::Cancellation& withdrawn) = 0;
-  // The server has ended this request's stream on purpose, and wants to be polled for the rest.
-  virtual void poll_later() {}
+  // The server has ended this request's stream on purpose, and wants to be polled for the rest after `delay`. A peer
+  // that has its own caller do the waiting runs `when_back` when that returns, which makes the link poll at once.
+  virtual void poll_later(transport::Duration /*delay*/, transport::Callback /*when_back*/) {}
 };
 
 struct Failure {

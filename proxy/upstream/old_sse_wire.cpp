@@ -44,7 +44,8 @@ class OldSseWire final : public HttpWire {
     if (const auto response = take_response(co_await request({.headers = accept}, stream_.abort), stream_)) {
       transport::SseParser parser = event_parser();
       if (is_event_stream(*response)) {
-        co_await read_events(*response, parser, [this](transport::SseEvent& event) { return take(event); });
+        co_await read_events(*response, parser, nullptr,
+                             [this](const transport::SseEvent& event) { note_endpoint(event); });
       } else {
         stream_.fail(status_symptom(*response, (co_await response->read_all(longest_refusal)).value_or("")));
       }
@@ -54,14 +55,12 @@ class OldSseWire final : public HttpWire {
     connection_.wire_broke(stream_.symptom.value_or(Symptom{"closed its event stream"}));
   }
 
-  bool take(transport::SseEvent& event) {
-    deliver(event, nullptr);
-    if (event.name != "endpoint" || !endpoint_.empty()) return true;
+  void note_endpoint(const transport::SseEvent& event) {
+    if (event.name != "endpoint" || !endpoint_.empty() || stream_.settled()) return;
     // Another origin would be sent this server's credentials.
     endpoint_ = transport::same_origin_target(server_.definition().url, event.data).value_or("");
     if (endpoint_.empty()) stream_.fail({"named an endpoint on another origin, which is refused"});
     changed_.notify();
-    return !endpoint_.empty();
   }
 
   Call stream_;

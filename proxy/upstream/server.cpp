@@ -31,13 +31,14 @@ class SupervisedServer final : public Server {
 
 class RosterSupervisor final : public Supervisor {
  public:
-  RosterSupervisor(transport::Loops& loops, transport::ByteBudget& budget, Mask mask)
-      : loops_(loops), budget_(budget), mask_(std::move(mask)) {}
+  RosterSupervisor(transport::Loops& loops, transport::ByteBudget& budget, Mask mask, transport::Workers* workers)
+      : loops_(loops), budget_(budget), mask_(std::move(mask)), workers_(workers) {}
 
   std::shared_ptr<Server> add(std::shared_ptr<const config::Server> definition,
                               std::shared_ptr<Credential> credential) override {
     return std::make_shared<SupervisedServer>(
-        std::make_shared<ServerState>(std::move(definition), roster_, budget_, mask_, std::move(credential)), loops_);
+        std::make_shared<ServerState>(std::move(definition), roster_, budget_, mask_, std::move(credential), workers_),
+        loops_);
   }
 
   void guard(sandbox::Guarded guarded) override { roster_->warden().guard(std::move(guarded)); }
@@ -48,14 +49,15 @@ class RosterSupervisor final : public Supervisor {
   transport::Loops& loops_;
   transport::ByteBudget& budget_;
   Mask mask_;
+  transport::Workers* workers_;
   std::shared_ptr<Roster> roster_ = std::make_shared<Roster>();
 };
 
 }  // namespace
 
 std::shared_ptr<Supervisor> Supervisor::create(transport::Loops& loops, transport::ByteBudget& budget,
-                                               const config::Limits& limits, Mask mask) {
-  auto supervisor = std::make_shared<RosterSupervisor>(loops, budget, std::move(mask));
+                                               const config::Limits& limits, Mask mask, transport::Workers* workers) {
+  auto supervisor = std::make_shared<RosterSupervisor>(loops, budget, std::move(mask), workers);
   supervisor->set_limits(limits);
   return supervisor;
 }

@@ -10,6 +10,7 @@
 #include "proxy/upstream/link.hpp"
 #include "transport/byte_budget.hpp"
 #include "transport/loop.hpp"
+#include "transport/workers.hpp"
 
 namespace mcpgate::sandbox {
 struct Guarded;
@@ -45,8 +46,10 @@ class Supervisor {
   // Applied to all text from a server before it is cut short, logged or put in an error.
   using Mask = std::function<std::string(std::string_view)>;
 
+  // Without `workers`, even large messages are parsed on the loops.
   static std::shared_ptr<Supervisor> create(transport::Loops& loops, transport::ByteBudget& budget,
-                                            const config::Limits& limits, Mask mask);
+                                            const config::Limits& limits, Mask mask,
+                                            transport::Workers* workers = nullptr);
   virtual ~Supervisor() = default;
 
   // Starts nothing. A fault in the definition, such as an unreadable CA file, shows as a failed server.

@@ -21,12 +21,14 @@ constexpr auto crash_loop_window = 30s;
 }  // namespace
 
 ServerState::ServerState(std::shared_ptr<const config::Server> definition, std::shared_ptr<Roster> roster,
-                         transport::ByteBudget& budget, Supervisor::Mask mask, std::shared_ptr<Credential> credential)
+                         transport::ByteBudget& budget, Supervisor::Mask mask, std::shared_ptr<Credential> credential,
+                         transport::Workers* workers)
     : definition_(std::move(definition)),
       roster_(std::move(roster)),
       budget_(budget),
       mask_(std::move(mask)),
-      credential_(std::move(credential)) {
+      credential_(std::move(credential)),
+      workers_(workers) {
   if (is_stdio()) return;
   http_ = transport::HttpClient::create(
       definition_->url, {definition_->ca_file, definition_->certificate_file, definition_->key_file}, &budget);

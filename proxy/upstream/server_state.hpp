@@ -18,7 +18,8 @@ enum class Dialect : std::uint8_t { unknown, modern, both, legacy, old_sse };
 class ServerState {
  public:
   ServerState(std::shared_ptr<const config::Server> definition, std::shared_ptr<Roster> roster,
-              transport::ByteBudget& budget, Supervisor::Mask mask, std::shared_ptr<Credential> credential = nullptr);
+              transport::ByteBudget& budget, Supervisor::Mask mask, std::shared_ptr<Credential> credential,
+              transport::Workers* workers);
 
   [[nodiscard]] const config::Server& definition() const { return *definition_; }
   [[nodiscard]] const std::shared_ptr<const config::Server>& shared_definition() const { return definition_; }
@@ -28,6 +29,10 @@ class ServerState {
   Roster& roster() { return *roster_; }
   const LiveLimits& limits() { return roster_->limits(); }
   transport::ByteBudget& budget() { return budget_; }
+  [[nodiscard]] bool is_for_a_worker(std::string_view message) const {
+    return message.size() >= transport::Workers::large_to_scan && workers_ != nullptr;
+  }
+  transport::Workers& workers() { return *workers_; }
   // The error is a fault in the definition.
   [[nodiscard]] const std::expected<std::shared_ptr<transport::HttpClient>, std::string>& http() const { return http_; }
 
@@ -68,6 +73,7 @@ class ServerState {
   transport::ByteBudget budget_;
   Supervisor::Mask mask_;
   std::shared_ptr<Credential> credential_;
+  transport::Workers* workers_;
   std::expected<std::shared_ptr<transport::HttpClient>, std::string> http_;
   std::atomic<Dialect> dialect_ = Dialect::unknown;
   std::atomic<bool> failed_ = false;

@@ -58,7 +58,9 @@ class StreamableWire final : public HttpWire {
     } else if (is_event_stream(*response)) {
       co_await follow(call, std::move(response));
     } else if (std::optional<std::string> body = co_await read_body(*response, *call)) {
-      settle(*call, *response, *std::move(body));
+      if (!is_success(call->status)) co_return settle_refusal(*call, *response, *std::move(body));
+      if (!body->empty()) co_await connection_.receive_in_order(*std::move(body), call.get());
+      if (!call->settled()) call->fail(status_symptom(*response, call->stray_body));
     }
   }
 
@@ -105,12 +107,7 @@ class StreamableWire final : public HttpWire {
     if (call.reply) answers_on_listening_stream_ = true;
   }
 
-  void settle(Call& call, const transport::Response& response, std::string body) {
-    if (is_success(call.status)) {
-      if (!body.empty()) connection_.receive(std::move(body), &call);
-      if (!call.settled()) call.fail(status_symptom(response, call.stray_body));
-      return;
-    }
+  void settle_refusal(Call& call, const transport::Response& response, std::string body) {
     if (connection_.greeting() && redirect_target(response)) {
       call.session_forgotten = true;
       call.fail(status_symptom(response, body));
@@ -125,7 +122,8 @@ class StreamableWire final : public HttpWire {
     // Many servers answer so for a session that they lost, but only a 404 is proof.
     if (!session_.empty() && call.status == 400 && mcp::fold_case(body).contains(mcp::fold_case("session"))) {
       connection_.retire();
-    } else if (symptom.cause != Cause::authentication && call.status >= 400 && body.starts_with('{')) {
+    } else if (symptom.cause != Cause::authentication && call.status >= 400 && body.starts_with('{') &&
+               body.size() < transport::Workers::large_to_scan) {
       connection_.receive(std::move(body), &call);
     }
     call.fail(std::move(symptom));
@@ -143,19 +141,23 @@ class StreamableWire final : public HttpWire {
     Position position;
     while (response) {
       transport::SseParser parser = event_parser();
-      co_await read_events(*response, parser, [this, &call](transport::SseEvent& event) {
-        if (event.name == "endpoint") {
-          call->status = 405;  // an old server that takes any method for a GET
-          call->fail({"speaks the old HTTP+SSE transport"});
-        }
-        deliver(event, call.get());
-        return !call->settled();
+      co_await read_events(*response, parser, call.get(), [&call](const transport::SseEvent& event) {
+        if (event.name != "endpoint") return;
+        call->status = 405;  // an old server that takes any method for a GET
+        call->fail({"speaks the old HTTP+SSE transport"});
       });
       if (call->reply) response->release();
       if (call->settled()) co_return;
       position.advance(parser);
       response.reset();
-      if (position.retry && !position.last_event_id.empty() && call->peer) call->peer->poll_later();
+      if (position.retry && !position.last_event_id.empty() && call->peer) {
+        call->peer->poll_later(*position.retry, [waiting = std::weak_ptr(call)] {
+          if (const std::shared_ptr<Call> alive = waiting.lock()) {
+            alive->poll_now = true;
+            alive->changed.notify();
+          }
+        });
+      }
       response = co_await resume(*call, position);
     }
     call->fail({"closed its stream without an answer"});
@@ -164,7 +166,9 @@ class StreamableWire final : public HttpWire {
   Task<std::unique_ptr<transport::Response>> resume(Call& call, const Position& position) {
     if (position.last_event_id.empty() || (revision_ && mcp::is_modern(*revision_))) co_return nullptr;
     for (unsigned attempt = 1; attempt <= resume_attempts; ++attempt) {
-      co_await pause_for(position.retry.value_or(backoff(attempt)), call.abort);
+      const transport::Clock::time_point due = transport::Clock::now() + position.retry.value_or(backoff(attempt));
+      while (!call.settled() && !std::exchange(call.poll_now, false) && transport::Clock::now() < due)
+        co_await call.changed.wait_until(due);
       if (call.settled()) break;
       Sent sent = co_await get_stream(position, call.abort);
       if (sent && is_event_stream(**sent)) co_return *std::move(sent);
@@ -185,10 +189,7 @@ class StreamableWire final : public HttpWire {
         listening_changed_.notify();
         worked = true;
         transport::SseParser parser = event_parser();
-        co_await read_events(**sent, parser, [this](transport::SseEvent& event) {
-          deliver(event, nullptr);
-          return true;
-        });
+        co_await read_events(**sent, parser, nullptr);
         position.advance(parser);
         if (parser.retry() || transport::Clock::now() - start > 10s) failures = 0;
       } else if (sent && !is_passing((*sent)->status())) {

@@ -29,6 +29,7 @@ struct Call {
   // The server did not take the request, since it has lost the session or has moved. A new connection may send it.
   bool session_forgotten = false;
   transport::Clock::time_point sent;
+  bool poll_now = false;   // its caller has come back for the rest of the stream
   bool suspected = false;  // a reply that named no request may have been for this one
 
   transport::Cancellation abort;  // ends what the wire is waiting for

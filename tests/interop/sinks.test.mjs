@@ -5,7 +5,7 @@ import { appendFileSync, existsSync, readdirSync, readFileSync, statSync, writeF
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { assemble, awaitWholeLog, awkwardText, linesOf } from './support/delivered.mjs';
-import { cleanUp, connect, Gateway, scratchFolder, startScene, times, until } from './support/index.mjs';
+import { cleanUp, connect, Gateway, scratchFolder, startScene, textResult, times, until } from './support/index.mjs';
 import { metric, startReceiver } from './support/receiver.mjs';
 
 const withSinks = (t, ...sinks) => startScene(t, { gateway: { sinks } });
@@ -228,4 +228,47 @@ test('faults in sinks and notifiers are named with their places', async (t) => {
     /notify\/0\/events\/0.*unknown value/,
   ])
     assert.match(stderr, fault);
+});
+
+test("Splunk is asked for its acknowledgement with the balancer's cookie", async (t) => {
+  const receiver = await startReceiver(t, ({ path, headers }) => {
+    if (path.endsWith('/ack')) return { json: { acks: { 7: headers.cookie === 'indexer=b' } } };
+    return { headers: { 'set-cookie': 'indexer=b; Path=/' }, json: { code: 0, ackId: 7 } };
+  });
+  const { caller } = await withSinks(t, { name: 's', type: 'splunk', url: `${receiver.url}/services/collector/event`, token: 'made-up-hec-0123' });
+  await until(() => receiver.requests.length > 0);
+  await caller.call('read', { later: 1 });
+  await until(() => receiver.requests.some(({ body }) => body.includes('later')));
+});
+
+test('a notice of a rejection does not shut the backlog out of a receiver that takes lines only in order, as Loki does', async (t) => {
+  let newest = 0n;
+  const recordsIn = (body) => JSON.parse(body).resourceLogs[0].scopeLogs[0].logRecords;
+  const receiver = await startReceiver(t, ({ body }) => {
+    const stamps = recordsIn(body).map(({ timeUnixNano }) => BigInt(timeUnixNano));
+    if (body.includes('poison') || stamps[0] < newest) return { status: 400 };
+    newest = stamps.at(-1);
+  });
+  const { gateway, caller } = await startScene(t, { mock: { tools: { read: { run: () => textResult('done') } } } });
+  for (const args of [{ poison: 1 }, { last: 1 }]) await caller.call('read', args);
+  await gateway.reload({ ...gateway.config, gateway: { sinks: [{ name: 's', type: 'otlp', url: `${receiver.url}/v1/logs` }] } });
+  await until(() => receiver.accepted().some(({ body }) => body.includes('last')));
+  assert.equal(await metric(gateway, 'sink_rejected_events_total{sink="s"}'), 1);
+});
+
+test('a new sink starts at the time it is given, and a known one at its cursor', async (t) => {
+  const receiver = await startReceiver(t);
+  const { gateway, caller } = await startScene(t);
+  const startingAt = (time) => ({ ...gateway.config, gateway: { sinks: [{ name: 's', type: 'http', url: receiver.url, start_at: time }] } });
+  await caller.call('read', { early: 1 });
+  const earlier = Date.parse((await gateway.awaitEvents('agent.mcp_tool_result'))[0].processed_at);
+  await until(() => Date.now() > earlier + 1);
+  await caller.call('read', { late: 1 });
+  assert.ok(!(await gateway.reload(startingAt('yesterday'))));
+  await gateway.reload(startingAt(new Date(earlier + 1).toISOString()));
+  await until(() => plainLines(receiver)().join().includes('"late"'));
+  await gateway.reload(startingAt('2999-01-01T00:00:00Z'));
+  await caller.call('read', { last: 1 });
+  await until(() => plainLines(receiver)().join().includes('"last"'));
+  assert.doesNotMatch(plainLines(receiver)().join(), /"early"/);
 });

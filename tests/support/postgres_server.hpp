@@ -43,7 +43,9 @@ class PostgresServer {
   }
 
   [[nodiscard]] store::postgres::Session session() const {
-    store::postgres::Session made(url(), {std::chrono::seconds(30), std::chrono::seconds(60)});
+    store::postgres::Session made(
+        std::make_shared<store::postgres::Address>(url(), store::postgres::Address::Purpose::reading),
+        {std::chrono::seconds(30), std::chrono::seconds(60)});
     made.open();
     made.query("SET search_path = mcpgate");
     return made;

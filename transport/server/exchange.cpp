@@ -26,8 +26,11 @@ class ServerExchange final : public Exchange {
     return ServerConnection::read_body(connection_.lock(), state_, limit);
   }
 
+  void add_to_reply(Headers headers) override { added_ = std::move(headers); }
+
   void respond(int status, std::string_view content_type, std::string body, Headers headers) override {
     if (stage_ != Stage::unanswered) return;
+    headers.insert(headers.end(), added_.begin(), added_.end());
     const std::size_t size = body.size();
     on_connection(size, [status, head = begin_reply_head(status, content_type, headers),
                          body = std::move(body)](ServerConnection& connection) mutable {
@@ -41,6 +44,7 @@ class ServerExchange final : public Exchange {
   void start_stream(int status, std::string_view content_type, Headers headers) override {
     if (stage_ != Stage::unanswered) return;
     stage_ = Stage::streaming;
+    headers.insert(headers.end(), added_.begin(), added_.end());
     on_connection(
         0, [status, head = begin_reply_head(status, content_type, headers)](ServerConnection& connection) mutable {
           connection.begin_reply(status, std::move(head), std::nullopt);
@@ -123,6 +127,7 @@ class ServerExchange final : public Exchange {
   Loop::Handle loop_{Loop::current()};
   std::weak_ptr<ServerConnection> connection_;
   std::shared_ptr<ExchangeState> state_;
+  Headers added_;
   Stage stage_ = Stage::unanswered;
 };
 

@@ -48,8 +48,9 @@ std::expected<std::shared_ptr<const Packs>, std::vector<PackFault>> load_packs(s
   boost::json::parse_options hand_written;
   hand_written.allow_comments = hand_written.allow_trailing_commas = true;
   for (std::size_t i = 0; i < files.size(); ++i) {
-    for (const auto& [pointer, message] : pack_schema().validate(files[i]))
-      faults.push_back({i, pointer.empty() ? message : fmt::format("{}: {}", pointer, message)});
+    for (const schema::Violation& found : pack_schema().validate(files[i]))
+      faults.push_back(
+          {i, found.pointer.empty() ? found.message : fmt::format("{}: {}", found.pointer, found.message)});
     if (!faults.empty()) continue;
     const auto& file = packs->files.emplace_back(boost::json::parse(files[i].raw(), {}, hand_written));
     if (const auto* lists = file.as_object().if_contains("lists")) {

@@ -50,10 +50,10 @@ std::string_view scan_sql(bool descending) {
 
 }  // namespace
 
-PostgresConnection::PostgresConnection(std::string url, Role role, const Limits& limits)
+PostgresConnection::PostgresConnection(std::shared_ptr<Address> address, Role role, const Limits& limits)
     : role_(role),
       limits_(limits),
-      session_(std::move(url), {limits.patience, role == Role::writer ? limits.patience : longest_idle_reader}) {}
+      session_(std::move(address), {limits.patience, role == Role::writer ? limits.patience : longest_idle_reader}) {}
 
 void PostgresConnection::begin() {
   const bool is_new = session_.open();

@@ -17,7 +17,7 @@ class PostgresConnection final : public Connection {
   };
 
   // Connects when it is first used.
-  PostgresConnection(std::string url, Role role, const Limits& limits);
+  PostgresConnection(std::shared_ptr<Address> address, Role role, const Limits& limits);
 
   void begin() override;
   void commit() override;

@@ -19,8 +19,10 @@ std::runtime_error cannot_open(const std::exception& failure) {
 
 }  // namespace
 
-Access::Access(std::string database_url, std::string_view master_key, std::span<const std::string> earlier_master_keys)
-    : url(std::move(database_url)), public_key(SigningKey(master_key).public_key()) {
+Access::Access(std::string database_url, std::string_view master_key, std::span<const std::string> earlier_master_keys,
+               Address::Reread reread)
+    : address(std::make_shared<Address>(std::move(database_url), Address::Purpose::serving, std::move(reread))),
+      public_key(SigningKey(master_key).public_key()) {
   for (const std::string& earlier : earlier_master_keys)
     earlier_public_keys.push_back(SigningKey(earlier).public_key());
 }
@@ -31,11 +33,11 @@ bool Access::knows(std::string_view key) const {
 
 Backend open_backend(const Access& access, const Limits& limits) {
   try {
-    auto writer = std::make_unique<PostgresConnection>(access.url, Role::writer, limits);
+    auto writer = std::make_unique<PostgresConnection>(access.address, Role::writer, limits);
     std::unique_ptr<Membership> membership = join(*writer, access, limits);
     Backend backend{.writer = std::move(writer), .membership = std::move(membership)};
     while (backend.readers.size() < reader_count)
-      backend.readers.push_back(std::make_unique<PostgresConnection>(access.url, Role::reader, limits));
+      backend.readers.push_back(std::make_unique<PostgresConnection>(access.address, Role::reader, limits));
     return backend;
   } catch (const std::runtime_error& failure) {
     throw cannot_open(failure);
@@ -44,7 +46,8 @@ Backend open_backend(const Access& access, const Limits& limits) {
 
 std::unique_ptr<Connection> open_to_read(const std::string& url) {
   try {
-    auto reader = std::make_unique<PostgresConnection>(url, Role::reader, Limits());
+    auto reader = std::make_unique<PostgresConnection>(std::make_shared<Address>(url, Address::Purpose::reading),
+                                                       Role::reader, Limits());
     reader->session().open();
     if (!has_schema(reader->session())) throw std::runtime_error("it is empty");
     return reader;

@@ -69,7 +69,7 @@ class Member final : public Membership {
   }
 
   void listen(std::function<void()> nudge) override {
-    listener_.emplace(Session(access_.url, {limits_.patience, limits_.patience}), id_, std::move(nudge));
+    listener_.emplace(Session(access_.address, {limits_.patience, limits_.patience}), id_, std::move(nudge));
   }
 
   [[nodiscard]] Clock::time_point renewal_time() const override { return renewal_time_; }

@@ -95,7 +95,7 @@ void move_from_sqlite(const std::filesystem::path& data_folder, const Access& ac
   const std::shared_ptr<void> lock = sqlite::lock_folder(data_folder);
   check_signer(*source, access);
 
-  PostgresConnection target(access.url, PostgresConnection::Role::writer, {.patience = std::chrono::minutes(1)});
+  PostgresConnection target(access.address, PostgresConnection::Role::writer, {.patience = std::chrono::minutes(1)});
   in_transaction(target, [&] {
     prepare_empty(target.session());
     target.session().send("UPDATE mcpgate.store SET public_key = $1, pruned = $2, swept = $2",

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "proxy/store/postgres/libpq.hpp"
+#include "transport/url.hpp"
 
 namespace mcpgate::store::postgres {
 namespace {
@@ -18,6 +19,7 @@ constexpr Oid bigint_type = 20;
 constexpr Oid bytea_array_type = 1001;
 constexpr Oid bigint_array_type = 1016;
 constexpr int binary_format = 1;
+constexpr int look_for_switchover_ms = 1000;
 // After an attempt to connect has failed, those who were queued behind it get the same answer at once.
 constexpr auto connect_pause = std::chrono::milliseconds(100);
 
@@ -80,13 +82,11 @@ std::vector<std::int64_t> Result::numbers() const {
   return all;
 }
 
-Session::Session(std::string url, const Timeouts& timeouts)
-    : url_(std::move(url)), timeouts_(timeouts), handle_(nullptr, LIBPQ(PQfinish)) {
+Session::Session(std::shared_ptr<Address> address, const Timeouts& timeouts)
+    : address_(std::move(address)), timeouts_(timeouts), handle_(nullptr, LIBPQ(PQfinish)) {
   // libpq's own message would quote the URL.
-  PQconninfoOption* const options = LIBPQ(PQconninfoParse)(url_.c_str(), nullptr);
-  if (options == nullptr)
+  if (!address_->is_well_formed())
     throw std::runtime_error("the URL is malformed or has an unknown parameter; percent-encode special characters");
-  LIBPQ(PQconninfoFree)(options);
 }
 
 void Session::close() noexcept {
@@ -96,8 +96,11 @@ void Session::close() noexcept {
 }
 
 void Session::fail(std::string_view reason) {
-  // The first line, without the hints that follow.
-  const std::string message(reason.substr(0, reason.find('\n')));
+  // libpq gives a line for each host that it tried, and indents its hints.
+  std::string message;
+  for (const std::string_view line : transport::split(reason, '\n')) {
+    if (!line.empty() && !line.starts_with('\t')) message.append(message.empty() ? "" : "; ").append(line);
+  }
   close();
   throw std::runtime_error(message.empty() ? "the connection to the database was lost" : message);
 }
@@ -109,7 +112,7 @@ void Session::require(int succeeded) {
 bool Session::open() {
   // A server speaks to an idle client only to say goodbye.
   pollfd socket{.fd = LIBPQ(PQsocket)(handle_.get()), .events = POLLIN};
-  if (handle_ && ::poll(&socket, 1, 0) == 0) return false;
+  if (handle_ && switchovers_ == address_->switchovers() && ::poll(&socket, 1, 0) == 0) return false;
   close();
   if (transport::Clock::now() < next_attempt_) throw std::runtime_error(refusal_);
   try {
@@ -122,15 +125,28 @@ bool Session::open() {
   return true;
 }
 
+bool Session::log_in() {
+  const std::string unanswered = std::to_string(2 * timeouts_.patience.count());
+  std::vector<const char*> keys{"fallback_application_name", "connect_timeout", "keepalives_idle",
+                                "keepalives_interval", "tcp_user_timeout"};
+  std::vector<const char*> values{"mcpgate", "3", "5", "1", unanswered.c_str()};
+  const Address::Parameters parameters = address_->parameters();
+  for (const auto& [key, value] : parameters) {
+    keys.push_back(key);
+    values.push_back(value.c_str());
+  }
+  keys.push_back(nullptr);
+  values.push_back(nullptr);
+  handle_.reset(LIBPQ(PQconnectdbParams)(keys.data(), values.data(), 1));
+  return LIBPQ(PQstatus)(handle_.get()) == CONNECTION_OK;
+}
+
 void Session::connect() {
   const std::int64_t patience = timeouts_.patience.count();
-  const std::string unanswered = std::to_string(2 * patience);
-  // The URL comes last, so that what it sets holds.
-  const auto keys = std::to_array<const char*>({"fallback_application_name", "connect_timeout", "keepalives_idle",
-                                                "keepalives_interval", "tcp_user_timeout", "dbname", nullptr});
-  const auto values = std::to_array<const char*>({"mcpgate", "3", "5", "1", unanswered.c_str(), url_.c_str(), nullptr});
-  handle_.reset(LIBPQ(PQconnectdbParams)(keys.data(), values.data(), 1));
-  if (LIBPQ(PQstatus)(handle_.get()) != CONNECTION_OK) fail(LIBPQ(PQerrorMessage)(handle_.get()));
+  if (!log_in() && !(address_->refresh() && log_in())) fail(LIBPQ(PQerrorMessage)(handle_.get()));
+  // Not the address: one name may have several, which all lead to one server.
+  address_->note_server(fmt::format("{}:{}", LIBPQ(PQhost)(handle_.get()), LIBPQ(PQport)(handle_.get())));
+  switchovers_ = address_->switchovers();
   LIBPQ(PQsetNoticeProcessor)(handle_.get(), [](void* /*context*/, const char* /*notice*/) {}, nullptr);
   if (LIBPQ(PQsetnonblocking)(handle_.get(), 1) != 0) fail(LIBPQ(PQerrorMessage)(handle_.get()));
 
@@ -215,8 +231,8 @@ std::vector<std::string> Session::notifications(int stop) {
     if (!payloads.empty()) return payloads;
     std::array watched{pollfd{.fd = LIBPQ(PQsocket)(handle_.get()), .events = POLLIN},
                        pollfd{.fd = stop, .events = POLLIN}};
-    ::poll(watched.data(), watched.size(), -1);
-    if (watched[1].revents != 0) return {};
+    ::poll(watched.data(), watched.size(), look_for_switchover_ms);
+    if (watched[1].revents != 0 || switchovers_ != address_->switchovers()) return {};
     require(LIBPQ(PQconsumeInput)(handle_.get()));
   }
 }

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "proxy/store/postgres/address.hpp"
 #include "transport/loop.hpp"
 
 struct pg_conn;
@@ -75,7 +76,7 @@ class Session {
   using Later = std::shared_ptr<const Result>;
 
   // Throws if the URL cannot be parsed. Does not connect.
-  Session(std::string url, const Timeouts& timeouts);
+  Session(std::shared_ptr<Address> address, const Timeouts& timeouts);
 
   // Between transactions: connects, unless the connection is still good. True if it is new.
   bool open();
@@ -87,16 +88,18 @@ class Session {
   void finish();
   Later query(std::string_view sql, std::initializer_list<Parameter> parameters = {});
 
-  // The payloads of the next notifications. Nothing once the descriptor `stop` is readable.
+  // The payloads of the next notifications. Nothing once the descriptor `stop` is readable, or after a switchover.
   std::vector<std::string> notifications(int stop);
 
  private:
+  bool log_in();
   void connect();
   [[noreturn]] void fail(std::string_view reason);
   void require(int succeeded);
   pg_result* next_result();
 
-  std::string url_;
+  std::shared_ptr<Address> address_;
+  std::uint64_t switchovers_ = 0;  // when it connected
   Timeouts timeouts_;
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> handle_;
   std::map<std::string, std::string, std::less<>> prepared_;  // names by SQL

@@ -8,6 +8,8 @@
 #include "policy/secrets/scanner.hpp"
 #include "proxy/api/event_query.hpp"
 #include "proxy/auth/claims.hpp"
+#include "proxy/auth/jwt.hpp"
+#include "proxy/auth/key_set.hpp"
 #include "proxy/oauth/challenge.hpp"
 #include "transport/crypto.hpp"
 #include "transport/trace_context.hpp"
@@ -26,7 +28,7 @@ struct Issuer {
   Issuer() {
     const std::shared_ptr<cjose_jwk_t> key(cjose_jwk_create_EC_random(CJOSE_JWK_EC_P_256, nullptr), cjose_jwk_release);
     const std::shared_ptr<char> jwk(cjose_jwk_to_json(key.get(), false, nullptr), std::free);
-    keys = auth::KeySet(reread(R"({"keys":[)" + std::string(jwk.get()) + "]}").root());
+    keys = auth::KeySet(R"({"keys":[)" + std::string(jwk.get()) + "]}");
     const std::shared_ptr<cjose_header_t> header(cjose_header_new(nullptr), cjose_header_release);
     cjose_header_set(header.get(), "alg", "ES256", nullptr);
     const std::string claims = json::Object().string("sub", transport::random_alphanumeric(16)).take();
@@ -58,9 +60,9 @@ void check_claims(const auth::Jwt& token) {
       .people = config::People{.issuer = "https://idp", .audience = "people", .client_id = "console"}};
   auto identity = auth::read_claims(token, oidc, auth::Identity::Time(std::chrono::seconds(1000)));
   if (!identity || auth::apply_groups(*identity, oidc, "agent")) return;
-  require(token.header["alg"].string().ends_with("S256") && token.header["alg"].string() != "HS256" &&
-              token.claims["iss"].string() == oidc.issuer &&
-              json::compare_numbers(token.claims["exp"].raw(), "1000") > 0,
+  const std::string algorithm = oauth::text_at(token.header, "alg");
+  require(algorithm.ends_with("S256") && algorithm != "HS256" && oauth::text_at(token.claims, "iss") == oidc.issuer &&
+              token.claims.at("exp").to_number<double>() > 1000,
           "an accepted token has an allowed algorithm, our issuer and time left");
   require(identity->may({config::Role::agent}) != identity->may({config::Role::person}) &&
               !(identity->may({config::Role::agent}) && identity->may({config::Role::approver})),
@@ -75,12 +77,13 @@ void check_jwt(std::string_view input, json::Value parts) {
       parts["header"] ? base64url(parts["header"].raw()) + "." + base64url(parts["claims"].raw()) + "." + signature
                       : std::string(input);
   if (const auto token = auth::Jwt::parse(text)) {
-    if (parts["header"]) require(token->claims.text() == parts["claims"].raw(), "claims are read as they were written");
+    if (parts["header"])
+      require(token->claims.size() == parts["claims"].size(), "no claim is lost to another of its name");
     require(!issuer.keys.signer_of(*token), "a forged token is not believed");
     check_claims(*token);
   }
   if (parts["keys"])
-    require(!auth::KeySet(parts).signer_of(auth::Jwt::parse(issuer.token).value()),
+    require(!auth::KeySet(parts.raw()).signer_of(auth::Jwt::parse(issuer.token).value()),
             "other keys do not vouch for a token");
 }
 

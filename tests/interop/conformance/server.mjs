@@ -78,7 +78,7 @@ function legacyHandler() {
     const transport = new sdk.WebStandardStreamableHTTPServerTransport({
       sessionIdGenerator: randomUUID,
       eventStore: eventStore(),
-      retryInterval: 200,
+      retryInterval: 5000,
       onsessioninitialized: (opened) => sessions.set(opened, transport),
       onsessionclosed: (closed) => sessions.delete(closed),
     });

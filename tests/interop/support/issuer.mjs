@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { constants, generateKeyPairSync, randomUUID, sign } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { text as readText } from 'node:stream/consumers';
 import { send } from './http.mjs';
 import { cleanUp, closeServer } from './lifetime.mjs';
 
@@ -26,10 +27,15 @@ async function listen(t, handler) {
 }
 
 // `keys` is what it publishes, `fetches` how often it did, and `down` makes it drop every request.
+// `grant(form)` gives the answer of its token endpoint.
 export async function startIssuer(t) {
   const issuer = { keys: [newSigningKey()], fetches: 0, down: false };
-  const { url } = await listen(t, (request, response) => {
+  const { url } = await listen(t, async (request, response) => {
     if (issuer.down) return request.socket.destroy();
+    if (request.url === '/token' && issuer.grant) {
+      const answer = issuer.grant(Object.fromEntries(new URLSearchParams(await readText(request)))) || { error: 'invalid_grant' };
+      return response.writeHead(answer.error ? 400 : 200).end(JSON.stringify(answer));
+    }
     if (request.url === '/keys') issuer.fetches++;
     const body = {
       '/keys': { keys: issuer.keys.map((key) => key.jwk) },

@@ -9,14 +9,15 @@ import { launch } from './process.mjs';
 
 const serverScript = fileURLToPath(new URL('../../support/postgres-server', import.meta.url));
 
-// Gives {url, password, sql(text), stop({immediate}), start()}. The URL stays the same after start().
-export async function startPostgres(t) {
+// `fill(folder)` puts a copy of another server into FOLDER/data first.
+// Gives {url, port, password, sql(text), stop({immediate}), start()}. The URL stays the same after start().
+export async function startPostgres(t, { password = randomBytes(12).toString('hex'), fill } = {}) {
   const folder = scratchFolder(t);
-  const password = randomBytes(12).toString('hex');
+  fill?.(folder);
   let server;
   const listensOn = async (port) => {
     server = launch(serverScript, [folder, String(port), password]);
-    await until(() => server.ended || server.stderr.includes('ready to accept connections'), 120);
+    await until(() => server.ended || server.stderr.includes('ready to accept'), 120);
     return !server.ended;
   };
   const stop = async ({ immediate = false } = {}) => {
@@ -32,6 +33,7 @@ export async function startPostgres(t) {
   const url = `postgresql://mcpgate:${password}@127.0.0.1:${port}/postgres`;
   return {
     url,
+    port,
     password,
     sql: (text) => execFileSync('psql', ['-XAtq', '-c', text, url], { encoding: 'utf8' }).trim(),
     stop,

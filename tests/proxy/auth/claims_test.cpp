@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "mcp/json/writer.hpp"
+#include "proxy/auth/jwt.hpp"
 #include "proxy/auth/throttle.hpp"
 #include "proxy/auth/token_cache.hpp"
 #include "support/config_fixture.hpp"
@@ -19,9 +20,9 @@ class Claims : public testing::Test {
   // The edits change a good token's claims. It is 1000 s past the epoch.
   std::expected<Identity, Rejection> read(std::initializer_list<json::Edit> edits) const {
     const auto good = json::Document::trusted(R"({"iss":"https://idp","aud":"https://gw/mcp","sub":"ann","exp":1001})");
-    return read_claims({.header = json::Document::trusted(R"({"alg":"RS256"})"),
-                        .claims = json::Document::trusted(json::splice(good.root(), edits))},
-                       oidc, Identity::Time(1000s));
+    return read_claims(
+        {.header = {{"alg", "RS256"}}, .claims = oauth::parse_document(json::splice(good.root(), edits)).value()}, oidc,
+        Identity::Time(1000s));
   }
   std::optional<std::vector<std::string>> groups(std::initializer_list<json::Edit> edits) const {
     return read(edits).value().actor.groups;

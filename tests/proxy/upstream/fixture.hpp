@@ -214,7 +214,8 @@ class UpstreamTest : public testing::Test {
   config::Limits limits;
   transport::ByteBudget budget{limits.buffered_bytes};
   transport::Loops loops{2};
-  std::shared_ptr<Supervisor> supervisor = Supervisor::create(loops, budget, limits, mask);
+  transport::Workers workers{2};
+  std::shared_ptr<Supervisor> supervisor = Supervisor::create(loops, budget, limits, mask, &workers);
 };
 
 inline ClientProfile eliciting() { return {.capabilities = R"({"elicitation":{}})"}; }
