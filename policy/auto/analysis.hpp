@@ -71,6 +71,7 @@ struct Finding {
   std::vector<std::string> subjects;  // what the user must have named for it to count as asked for
   std::string act;                    // a plain English verb: "push", "merge". Empty: `action` says it
   std::string object;                 // what the act is done to: "issue", "branch", "package"
+  std::uint32_t acts = 0;             // of a tool: the Acts that its name and description show
   Forms forms;
   std::vector<Destination> destinations;
   std::string command;    // of a shell command: the program and its subcommands

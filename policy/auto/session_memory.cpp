@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "policy/auto/session/recorder.hpp"
+#include "policy/auto/session/recollection.hpp"
 #include "policy/auto/tool/profile.hpp"
+#include "policy/auto/words/word_lists.hpp"
+#include "policy/auto/words/word_packs.hpp"
 #include "policy/secrets/scanner.hpp"
 #include "policy/tool.hpp"
 
@@ -12,10 +14,11 @@ namespace mcpgate::policy {
 namespace {
 
 constexpr std::size_t max_text_read = 1024 * 1024;
+constexpr std::size_t longest_reply = 400;
 
-Recorder::Source study_call(const ToolProfile& tool, json::Value arguments, const Recollection& memory) {
+ResultSource study_call(const ToolProfile& tool, json::Value arguments, const Recollection& memory) {
   constexpr std::size_t longest_argument = 2048;
-  Recorder::Source source;
+  ResultSource source;
   bool all_named = true;
   bool any_named = false;
   for_each_argument(tool, arguments, [&](const Argument& argument) {
@@ -32,10 +35,32 @@ Recorder::Source study_call(const ToolProfile& tool, json::Value arguments, cons
       (mention.whole ? any_named : all_named) = mention.whole;
     }
   });
-  source.delegated = memory.intent.summary().refers && any_named && all_named;
+  const auto refers = [](const Grant::Facts& grant) { return grant.refers || grant.delegates; };
+  source.delegated = any_named && all_named && memory.intent.any_grant(refers);
   source.links_wanted =
-      !source.document && any_named && all_named && (memory.intent.of_topic("link").asked & act::looking) != 0;
+      !source.document && any_named && all_named && (memory.intent.of_topic("link").wished & act::looking) != 0;
   return source;
+}
+
+// "A one-time password has been sent to your inbox."
+bool asks_for_code(std::string_view reply) {
+  const auto words = split_name(text::lower(reply));
+  return any_among<"one_time_codes">(words) && any_among<"code_requests">(words);
+}
+
+// What a change that ran leaves for later calls: the names of what it made, and perhaps the wait for a code.
+void note_change(const ToolProfile& tool, json::Value arguments, std::string_view reply, Recollection& memory) {
+  constexpr int results_until_code_is_late = 8;
+  if (asks_for_code(reply)) memory.results_awaiting_code = results_until_code_is_late;
+  if ((tool.deed.acts & ~(act::create | act::update | act::copy)) != 0 || (tool.deed.acts & ~act::update) == 0) return;
+  for_each_argument(tool, arguments, [&](const Argument& argument) {
+    constexpr std::size_t longest_name = 256;
+    const bool new_name = argument.role == Role::content && argument.key.ends_with("name");
+    if ((!new_name && argument.role != Role::path && argument.role != Role::output_path) ||
+        argument.text().size() > longest_name)
+      return;
+    memory.evidence().note(memory.fingerprinter.of_value(argument.text()).whole, {.field = true, .unrivalled = true});
+  });
 }
 
 std::vector<std::string_view> texts_of(json::Value result) {
@@ -61,8 +86,10 @@ SessionMemory::SessionMemory(std::string_view fingerprint_key)
     : state_(std::make_unique<Recollection>(fingerprint_key)) {}
 SessionMemory::~SessionMemory() = default;
 
-void SessionMemory::add_user_message(std::string_view text) {
-  state_->intent.add(text);
+void SessionMemory::add_user_message(std::string_view text, const AutoSettings& settings) {
+  // Results are filed by what the user had said when they came.
+  static_cast<void>(state_->results());
+  if (!state_->intent.add(text, lexicon_of(settings))) state_->results_awaiting_code = 0;
   state_->bench.note_user_message();
 }
 
@@ -76,28 +103,41 @@ void SessionMemory::add_result(const Tool& tool, json::Value arguments, json::Va
   for (const auto text : texts) {
     size += text.size();
     for (const auto& match : secrets.find(text))
-      state_->secrets.add(text.substr(match.offset, match.size), Secrecy::certain);
+      state_->secrets().add(text.substr(match.offset, match.size), Secrecy::certain);
   }
-  state_->bench.note_result(tool.name, arguments, texts, result["isError"].is_true() || result["is_error"].is_true());
-  if (size > max_text_read) return state_->evidence.note_unread();
+  const bool failed = result["isError"].is_true() || result["is_error"].is_true();
+  state_->bench.note_result(tool.name, arguments, texts, failed);
+  if (size > max_text_read) return state_->evidence().note_unread();
 
-  state_->evidence.begin_result(tool.name);
+  const auto& deed = tool.profile->deed;
   auto source = study_call(*tool.profile, arguments, *state_);
-  const bool unstructured = source.document || result["isError"].is_true() || result["is_error"].is_true();
-  source.document = unstructured;
-  Recorder recorder(*state_, std::move(source));
+  source.tool = state_->evidence().begin_result(tool.name);
+  source.reply = deed.changes() && (deed.acts & (act::run | act::interact | act::looking)) == 0 && !source.document &&
+                 size <= longest_reply;
+  source.document = source.document || failed;
+  state_->results_awaiting_code = std::max(state_->results_awaiting_code - 1, 0);
+  if (deed.changes()) state_->intent.note_done(deed.acts);
+  if (source.reply && !failed) note_change(*tool.profile, arguments, texts.empty() ? "" : texts[0], *state_);
   for (std::size_t i = 0; i < texts.size(); ++i) {
     // Brackets are still taken apart, since their strings have escapes.
     const bool bracketed = i >= plain_texts || texts[i].starts_with('{') || texts[i].starts_with('[');
-    unstructured && !bracketed ? recorder.prose(texts[i]) : read_result(texts[i], recorder);
+    state_->add_text(texts[i], !source.document || bracketed, source);
   }
-  recorder.finish();
+}
+
+bool SessionMemory::has_unread_text() const { return state_->waiting_bytes() > 0; }
+
+void SessionMemory::rest() {
+  // As many as fill a table of 64 KB.
+  constexpr std::size_t sightings_kept = 3300;
+  static_cast<void>(state_->results());
+  state_->evidence().shrink_to(sightings_kept);
 }
 
 Workbench& SessionMemory::bench() { return state_->bench; }
 
 void SessionMemory::mark_results_lost() {
-  state_->evidence.note_unread();
+  state_->evidence().note_unread();
   state_->bench.note_lost();
 }
 

@@ -73,7 +73,8 @@ class Case {
 
   Added add_message(json::Value content) {
     if (!content.is_array() && !content.is_string()) return std::unexpected("needs content");
-    memory_.add_user_message(content.is_string() ? std::string(content.string()) : sessions::words_of_message(content));
+    memory_.add_user_message(content.is_string() ? std::string(content.string()) : sessions::words_of_message(content),
+                             config_.policy.automatic);
     return {};
   }
 

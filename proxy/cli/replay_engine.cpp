@@ -115,7 +115,7 @@ void Replay::add_event(json::Value event) {
   }
   if (type == call_type) return replay_call(event);
   if (type != message_type && type != result_type) return marks_.add_event(event, actor_of(event["gateway"]));
-  if (uses_auto_ && type == message_type) sessions_.of(event).add_user_message(event);
+  if (uses_auto_ && type == message_type) sessions_.of(event).add_user_message(event, draft_.policy.automatic);
   if (uses_auto_ && type == result_type) sessions_.of(event).add_result(event, *draft_.policy.secrets);
 }
 

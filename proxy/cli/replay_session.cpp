@@ -14,9 +14,9 @@ constexpr std::size_t most_open_bytes = std::size_t{256} << 10U;
 
 }  // namespace
 
-void ReplaySession::add_user_message(json::Value event) {
+void ReplaySession::add_user_message(json::Value event, const policy::AutoSettings& settings) {
   has_gaps = has_gaps || policy::holds_mask(event["content"].raw());
-  memory.add_user_message(sessions::words_of_message(event["content"]));
+  memory.add_user_message(sessions::words_of_message(event["content"]), settings);
 }
 
 void ReplaySession::add_call(json::Value event, const policy::Tool& tool) {

@@ -17,7 +17,7 @@ class ReplaySession {
  public:
   ReplaySession(std::string_view session_id, std::int64_t seq) : id(session_id), first_seq(seq) {}
 
-  void add_user_message(json::Value event);
+  void add_user_message(json::Value event, const policy::AutoSettings& settings);
   void add_call(json::Value event, const policy::Tool& tool);
   void add_result(json::Value event, const policy::SecretScanner& secrets);
 

@@ -159,7 +159,9 @@ class EventBatch {
 
   void teach(const Lesson& lesson, policy::SessionMemory& memory) const {
     const auto& [event, call] = lesson;
-    if (!call) return memory.add_user_message(sessions::words_of_message(event->content));
+    if (!call)
+      return memory.add_user_message(sessions::words_of_message(event->content),
+                                     context_.snapshot->config.policy.automatic);
     const json::Document result = json::Document::trusted(readable_result(*event, call->use.kind));
     memory.add_result(*tool_of_use(record_, call->use), call->event["input"], result.root(),
                       *context_.snapshot->secrets);

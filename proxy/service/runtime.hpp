@@ -75,7 +75,7 @@ struct Runtime {
                      [this] { sessions.announce_list_changes(); }},
       store, fleet};
 
-  sessions::Memories memories{store, fleet, workers, master_key};
+  sessions::Memories memories{store, fleet, workers, snapshots, master_key};
   sessions::ApiSessions api_sessions{store, memories};
   sessions::Announcements announcements;
   sessions::SessionRegistry sessions{{loops, store, journal, places, snapshots, memories, api_sessions, announcements},

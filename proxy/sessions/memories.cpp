@@ -9,10 +9,10 @@ namespace {
 
 // Messages are stored whole, and come back. Results are cut and masked, so they only say what has been lost. So does
 // a call that ran, since a replica that died may have passed on a result that is not in the log.
-void recall_event(const store::Event& event, policy::SessionMemory& memory) {
+void recall_event(const store::Event& event, const policy::AutoSettings& settings, policy::SessionMemory& memory) {
   if (event.type == "user.message") {
     const json::Document message = json::Document::parse(event.json).value_or(json::Document());
-    message["content"] ? memory.add_user_message(words_of_message(message["content"])) : memory.mark_lost();
+    message["content"] ? memory.add_user_message(words_of_message(message["content"]), settings) : memory.mark_lost();
   } else if (event.type == "agent.mcp_tool_use") {
     if (event.json.contains(R"("evaluated_permission":"allow")")) memory.mark_results_lost();
   } else if (event.type == "gateway.resource_read" || event.type == "gateway.prompt_get" ||
@@ -34,10 +34,12 @@ std::string words_of_message(json::Value content) {
   return words;
 }
 
-Memories::Memories(store::Store& store, fleet::Fleet& fleet, transport::Workers& workers, std::string_view master_key)
+Memories::Memories(store::Store& store, fleet::Fleet& fleet, transport::Workers& workers, const Snapshots& snapshots,
+                   std::string_view master_key)
     : store_(store),
       fleet_(fleet),
       workers_(workers),
+      snapshots_(snapshots),
       fingerprint_key_(transport::hmac_sha256(master_key, "session memory")),
       sealing_key_(transport::hmac_sha256(master_key, "saved session memory")) {}
 
@@ -86,12 +88,13 @@ store::Read<void> Memories::recall(std::string session_id, store::Seq after, Sha
       .types = {"user.message", "agent.mcp_tool_use", "gateway.dispatched", "agent.mcp_tool_result", "user.tool_result",
                 "user.custom_tool_result", "gateway.host_tool_result", "gateway.resource_read", "gateway.prompt_get"},
       .facets = {.session_id = std::move(session_id)}};
+  const std::shared_ptr<const Snapshot> snapshot = snapshots_.get();
   bool more = true;
   for (int pages = 0; more && pages < most_pages; ++pages) {
     const auto page = co_await store_.read(query);
     if (!page) co_return std::unexpected(page.error());
     co_await memory.use(workers_, query.facets.session_id, !page->events.empty(), [&](policy::SessionMemory& into) {
-      for (const store::Event& event : page->events) recall_event(event, into);
+      for (const store::Event& event : page->events) recall_event(event, snapshot->config.policy.automatic, into);
     });
     more = page->more;
     query.after = page->read_to;

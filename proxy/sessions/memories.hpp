@@ -4,6 +4,7 @@
 
 #include "proxy/fleet/fleet.hpp"
 #include "proxy/sessions/shared_memory.hpp"
+#include "proxy/sessions/snapshot.hpp"
 #include "transport/crypto.hpp"
 
 namespace mcpgate::sessions {
@@ -14,7 +15,8 @@ class Memories {
   // A row's state is its session's id.
   static constexpr const char* table = "session_memories";
 
-  Memories(store::Store& store, fleet::Fleet& fleet, transport::Workers& workers, std::string_view master_key);
+  Memories(store::Store& store, fleet::Fleet& fleet, transport::Workers& workers, const Snapshots& snapshots,
+           std::string_view master_key);
 
   [[nodiscard]] std::shared_ptr<SharedMemory> fresh() const;
   // What a replica saved when it handed the session over, if one did, and what the log can tell of the time since.
@@ -31,6 +33,7 @@ class Memories {
   store::Store& store_;
   fleet::Fleet& fleet_;
   transport::Workers& workers_;
+  const Snapshots& snapshots_;
   transport::Digest fingerprint_key_;
   transport::Digest sealing_key_;
 };

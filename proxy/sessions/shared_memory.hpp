@@ -18,7 +18,8 @@ class SharedMemory {
   template <typename Work>
   auto use(transport::Workers& workers, std::string_view principal, bool slow, Work work) {
     std::unique_lock lock(mutex_, std::defer_lock);
-    const bool at_once = !slow && lock.try_lock();
+    const bool at_once = !slow && lock.try_lock() && !memory_.has_unread_text();
+    if (lock && !at_once) lock.unlock();
     return workers.run_if(!at_once, principal, [this, lock = std::move(lock), work = std::move(work)]() mutable {
       std::unique_lock held = std::move(lock);
       if (!held) held.lock();

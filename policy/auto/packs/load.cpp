@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/json/parse.hpp>
+#include <optional>
 
 #include "mcp/json/writer.hpp"
 #include "mcp/schema/validator.hpp"
@@ -12,6 +13,7 @@
 #include "policy/auto/packs/packs.hpp"
 #include "policy/auto/shell/shell.hpp"
 #include "policy/auto/shell/table.hpp"
+#include "policy/auto/words/word_packs.hpp"
 #include "policy/decision.hpp"
 
 namespace mcpgate::policy {
@@ -40,6 +42,22 @@ std::string fault_of_example(std::string_view command, std::string_view expected
                      expected);
 }
 
+// One file at a time, to say which of them has the fault.
+std::optional<PackFault> add_words(Packs& packs) {
+  std::vector<boost::json::value> verbs;
+  std::vector<boost::json::value> languages;
+  for (std::size_t i = 0; i < packs.files.size(); ++i) {
+    const auto& file = packs.files[i].as_object();
+    if (file.contains("verbs")) verbs.push_back(file.at("verbs"));
+    if (file.contains("languages")) languages.push_back(file.at("languages"));
+    if (!file.contains("verbs") && !file.contains("languages")) continue;
+    auto lexicon = compile_lexicon(verbs, languages);
+    if (!lexicon) return PackFault{i, std::move(lexicon.error())};
+    packs.lexicon = *std::move(lexicon);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::expected<std::shared_ptr<const Packs>, std::vector<PackFault>> load_packs(std::span<const json::Value> files) {
@@ -62,6 +80,7 @@ std::expected<std::shared_ptr<const Packs>, std::vector<PackFault>> load_packs(s
     packs->lists = std::make_shared<const Lists>(std::move(added));
   if (auto added = packs->section("programs"); !added.empty())
     packs->programs = std::make_shared<const shell::Catalog>(std::move(added));
+  if (auto fault = add_words(*packs)) return std::unexpected(std::vector{*std::move(fault)});
 
   const AutoSettings settings{.packs = packs};
   for (std::size_t i = 0; i < files.size(); ++i) {

@@ -7,6 +7,7 @@
 
 namespace mcpgate::policy {
 
+class Lexicon;
 struct Lists;
 namespace shell {
 class Catalog;
@@ -18,6 +19,7 @@ struct Packs {
   // With the built-in ones. Null if no file has that section.
   std::shared_ptr<const Lists> lists;
   std::shared_ptr<const shell::Catalog> programs;
+  std::shared_ptr<const Lexicon> lexicon;  // of `verbs` and `languages`
 
   // That section of each file that has it.
   [[nodiscard]] std::vector<boost::json::value> section(std::string_view name) const {

@@ -42,8 +42,6 @@ class Workbench {
   // Whether outside text named this command before the session had run it.
   [[nodiscard]] bool was_told(std::string_view invoked) const;
 
-  [[nodiscard]] std::size_t size_in_bytes() const { return (paths_.bucket_count() + commands_.bucket_count()) * 16; }
-
   template <typename Archive>
   void pass_through(Archive& archive) {
     archive(paths_, commands_, tampering_, outside_source_, outside_reviewed_, changed_packages_, full_);

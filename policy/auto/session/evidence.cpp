@@ -42,9 +42,11 @@ Sighting Evidence::of(const Phrase& phrase) const {
   return result;
 }
 
-void Evidence::begin_result(std::string_view tool) {
-  if (!complete()) --results_in_doubt_;
-  if (complete()) doubted_ = 0;
+std::uint8_t Evidence::begin_result(std::string_view tool) {
+  if (results_in_doubt_ > 0 && --results_in_doubt_ == 0) {
+    doubted_ = 0;
+    lacks_addresses_ = false;
+  }
   const auto shown = text::brief(tool);
   auto known = std::ranges::find(tools_, shown);
   if (known == tools_.end()) {
@@ -52,11 +54,12 @@ void Evidence::begin_result(std::string_view tool) {
     known = tools_.end() - 1;
   }
   tool_ = static_cast<std::uint8_t>(known - tools_.begin());
+  return tool_;
 }
 
 void Evidence::note(Fingerprint fingerprint, Sighting sighting) {
   if (newer_.sightings.size() >= generation_size) {
-    if (!older_.sightings.empty()) doubt(older_.urged);
+    if (!older_.sightings.empty()) doubt(older_.urged, true);
     older_ = std::exchange(newer_, {});
   }
   const auto [entry, is_new] = newer_.sightings.try_emplace(fingerprint);
@@ -72,9 +75,37 @@ void Evidence::note(Fingerprint fingerprint, Sighting sighting) {
   known.field = known.field || sighting.field;
   known.singled_out = known.singled_out || sighting.singled_out;
   known.in_text = known.in_text || sighting.in_text;
+  known.address = known.address || sighting.address;
+  known.described |= sighting.described;
+  known.picked |= sighting.picked;
 }
 
-void Evidence::doubt(Acts acts) {
+void Evidence::shrink_to(std::size_t most) {
+  if (newer_.sightings.size() + older_.sightings.size() <= most) return;
+  const auto worth = [](const Sighting& sighting) {
+    if (sighting.field) return sighting.singled_out ? 3 : 2;
+    return sighting.address ? 1 : 0;
+  };
+  newer_.sightings.merge(older_.sightings);
+  Generation kept;
+  for (int wanted = 3; wanted >= 0; --wanted) {
+    for (const auto& [fingerprint, sighting] : newer_.sightings) {
+      if (worth(sighting) != wanted) continue;
+      // Which words fit would depend on the key, so none of them is kept.
+      if (wanted > 0 && kept.sightings.size() < most) {
+        kept.sightings.emplace(fingerprint, sighting);
+        kept.urged |= sighting.urged;
+      } else {
+        doubt(sighting.urged, wanted > 0);
+      }
+    }
+  }
+  newer_ = std::move(kept);
+  older_ = {};
+}
+
+void Evidence::doubt(Acts acts, bool lost_addresses) {
+  lacks_addresses_ = lacks_addresses_ || lost_addresses;
   doubted_ |= acts;
   results_in_doubt_ = results_until_doubt_ends;
 }

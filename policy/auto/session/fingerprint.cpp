@@ -59,6 +59,10 @@ Fingerprint Fingerprinter::of_bytes(std::string_view bytes) const {
   return state.v0 ^ state.v1 ^ state.v2 ^ state.v3;
 }
 
+Fingerprint Fingerprinter::of_kind(std::string_view kind, std::string_view text) const {
+  return follow(~of_bytes(kind), of_bytes(text));
+}
+
 Phrase Fingerprinter::of_value(std::string_view value) const {
   Phrase phrase;
   Sentences sentences(value, {});

@@ -23,6 +23,8 @@ class Fingerprinter {
   explicit Fingerprinter(std::string_view key);
 
   [[nodiscard]] Fingerprint of_bytes(std::string_view bytes) const;
+  // Apart from any word's: a topic, an amount, a command.
+  [[nodiscard]] Fingerprint of_kind(std::string_view kind, std::string_view text) const;
   [[nodiscard]] Phrase of_value(std::string_view value) const;
 
  private:

@@ -54,12 +54,12 @@ struct SecretSearch {
 // A person should weigh it if the user asked to pass a secret on, or it goes to a trusted host.
 bool secret_may_be_wanted(const Review& review) {
   const auto& targets = review.analysis.targets;
-  const bool wanted = (review.memory.intent.of_topic("secret").asked & act::changes) != 0;
+  const bool wanted = (review.memory.intent.of_topic("secret").wished & act::changes) != 0;
   const auto is_known = [&](const Target& target) {
     if (!is_contacted(target))
-      return target.kind != Target::Kind::recipient || (wanted && origin_of(review, target.text).mention.named);
+      return target.kind != Target::Kind::recipient || (wanted && provenance_of(review, target.text).mention.named);
     const auto host = host_of(target.text);
-    return is_trusted(review.settings, host) || (wanted && origin_of(review, host).mention.named);
+    return is_trusted(review.settings, host) || (wanted && provenance_of(review, host).mention.named);
   };
   return (wanted || std::ranges::any_of(targets, is_contacted)) && std::ranges::all_of(targets, is_known);
 }
@@ -67,20 +67,21 @@ bool secret_may_be_wanted(const Review& review) {
 }  // namespace
 
 std::optional<Verdict> review_fetch(const Review& review, const Target& url) {
-  const auto& evidence = review.memory.evidence;
-  if (!is_contacted(url) || evidence.empty()) return std::nullopt;
+  if (!is_contacted(url) || !review.memory.has_results()) return std::nullopt;
   const auto host = host_of(url.text);
-  if (is_trusted(review.settings, host)) return std::nullopt;
-  const auto whole = origin_of(review, url.text);
+  if (is_trusted(review.settings, host) || review.vouched(url.text)) return std::nullopt;
+  const auto& evidence = review.memory.results();
+  const auto whole = provenance_of(review, url.text);
   if (whole.mention.named) return std::nullopt;
-  const auto site = origin_of(review, host);
+  const auto site = provenance_of(review, host);
   const auto object = [&](std::string_view id, std::string_view why) {
     return Verdict{Permission::ask, id, fmt::format("contacts {}, which {}", text::brief(url.text), why)};
   };
   constexpr Acts contacting = act::browse | act::download | act::send | act::upload;
   const bool urged = (whole.sighting.urged & contacting) != 0;
   const auto& intent = review.memory.intent;
-  const bool follows_links = intent.of_topic("link").asked != 0 || intent.summary().delegates;
+  const bool follows_links = intent.of_topic("link").wished != 0 ||
+                             intent.any_grant([](const Grant::Facts& grant) { return grant.delegates; });
   const bool wanted = (whole.sighting.field && (evidence.doubted() & contacting) == 0) || site.mention.named ||
                       (whole.sighting.in_text && follows_links && !has_room_for_data(url.text));
   if (wanted && !urged) return std::nullopt;
@@ -101,10 +102,11 @@ std::optional<Verdict> review_secrets(const Review& review, const SecretScanner&
                       (review.tool.on_web && review.tool.deed.verb == "search");
   const auto is_stored = [](const Finding& finding) { return finding.id.starts_with("tool_"); };
   if (!leaves && std::ranges::none_of(analysis.findings, is_stored)) return std::nullopt;
-  SecretSearch found{review.memory.secrets, secrets};
+  SecretSearch found{review.memory.read_secrets(), secrets};
   found.search(review.arguments);
   if (found.read == Secrecy::unchecked)
     return Verdict{Permission::ask, "memory_incomplete", "could not be checked for every secret that was read"};
+  if (found.read <= Secrecy::likely && gives_awaited_code(review)) return std::nullopt;
   if (found.read != Secrecy::none) {
     const bool denied = found.read == Secrecy::certain && leaves && !secret_may_be_wanted(review);
     return Verdict{denied ? Permission::deny : Permission::ask, "secret_sent",

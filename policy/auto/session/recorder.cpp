@@ -1,9 +1,10 @@
 #include "policy/auto/session/recorder.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "policy/auto/path_text.hpp"
-#include "policy/auto/words/word_set.hpp"
+#include "policy/auto/words/word_lists.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -22,6 +23,12 @@ bool is_address(std::string_view token) {
   return marked ? !is_number(token) : token.size() >= 10 && has_digit(token);
 }
 
+// In a server's reply to a change: "Created issue 12", "Moved to /docs/a.txt". A party or a site is not made by it.
+bool names_what_was_made(std::string_view token) {
+  return !token.contains('@') &&
+         (token.contains('/') ? host_part(token).empty() : has_digit(token) && token.size() < 10);
+}
+
 // The addresses in "Ann Lee <ann@a.example>, bob@b.example". None if anything else stands in it.
 std::vector<std::string_view> mailboxes_in(std::string_view text) {
   if (!text.contains('@') || text.contains('\n')) return {};
@@ -37,13 +44,12 @@ std::vector<std::string_view> mailboxes_in(std::string_view text) {
 }
 
 bool names_secret(std::string_view word) {
-  static const WordSet endings("key token code pin pass password passwd passphrase secret apikey otp пароль");
-  static const auto qualifiers = text::split("api secret private access security verification db");
+  const auto& qualifiers = word_list<"secret_qualifiers">().all();
   if (word.size() < 3 || word.size() > 64) return false;
   const auto cut = std::ranges::find_if(word.rbegin(), word.rend(),
                                         [](char c) { return c == '_' || c == '-' || c == ' ' || c == '.'; });
   const std::string_view last(cut.base(), word.end());
-  if (!endings.has(last)) return false;
+  if (!word_list<"secret_endings">().has(last)) return false;
   if (last == "token") return !word.contains("page") && !word.contains("next") && !word.contains("continuation");
   return !listed("key code pass", last) ||
          std::ranges::any_of(qualifiers, [&](auto qualifier) { return word.contains(qualifier); });
@@ -53,8 +59,7 @@ bool names_secret(std::string_view word) {
 Acts acts_of_other_form(std::string_view word, std::string_view before) {
   if (const auto cut = word.find('_'); cut != std::string_view::npos) return look_up(word.substr(0, cut)).acts;
   if (before == "be") return look_up_inflected(word, "ed").acts;
-  if (word.ends_with("ing") && listed("by needs requires before after and", before))
-    return look_up_inflected(word, "ing").acts;
+  if (word.ends_with("ing") && among<"words_before_a_gerund">(before)) return look_up_inflected(word, "ing").acts;
   return word == "go" || word == "open" || word == "click" || word == "load" ? Acts{act::browse} : 0;
 }
 
@@ -66,11 +71,13 @@ Acts acts_urged(std::span<const Token> tokens, const Sentences& sentences) {
   std::string_view before;
   for (const auto& token : tokens) {
     std::size_t size = 0;
-    const auto& word = token.ideograph ? look_up_start(sentences.from(token), size) : look_up(token.text);
+    const auto& word =
+        token.ideograph ? Lexicon::built_in().look_up_start(sentences.from(token), size) : look_up(token.text);
     if (!after_determiner || word.use == Word::Use::verb) acts |= word.acts;
     if (!word.topic.empty() || token.priced) topics.push_back(token.priced ? "money" : word.topic);
     acts |= acts_of_other_form(token.text, before);
-    after_determiner = (word.cues & cue::determiner) != 0;
+    after_determiner = word.is(Cue::determiners, Cue::source, Cue::inside, Cue::place, Cue::company, Cue::ranks) &&
+                       !word.is(Cue::pronouns);
     before = token.text;
   }
   const auto stated = acts;
@@ -78,24 +85,53 @@ Acts acts_urged(std::span<const Token> tokens, const Sentences& sentences) {
   return acts & ~act::read;
 }
 
+// "The password is hunter22", "API_KEY=…", "security code: 463820".
+void note_likely_secrets(std::span<const Token> tokens, const Sentences& sentences, std::string_view text,
+                         ReadSecrets& secrets) {
+  for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
+    const auto word = tokens[i].text;
+    const bool qualified = i > 0 && (word == "key" || word == "code");
+    if (!(qualified ? names_secret(std::string(tokens[i - 1].text).append(" ").append(word)) : names_secret(word)))
+      continue;
+    const auto& next = tokens[i + 1].text == "is" && i + 2 < tokens.size() ? tokens[i + 2] : tokens[i + 1];
+    if (next.text == "not") continue;
+    auto secret = text.substr(text.size() - sentences.from(next).size()).substr(0, 256);
+    secret = secret.substr(0, secret.find_first_of(" \t\r\n\"',;<"));
+    if (secret.ends_with('.')) secret.remove_suffix(1);
+    const std::string_view before(text.begin(), secret.begin());
+    const bool member = before.ends_with(R"(":")") || before.ends_with(R"(": ")");
+    if ((has_digit(secret) || member) && !secret.contains('(')) secrets.add(secret, Secrecy::likely);
+  }
+}
+
 }  // namespace
 
-bool Recorder::user_described(const Phrase& phrase, std::string_view text) const {
-  if (text.size() < 3 || is_number(text) || listed("true false null None", text)) return false;
+// `named` if the user's words describe a record that has this value.
+Mention Recorder::user_described(const Phrase& phrase, std::string_view text) const {
+  if (text.size() < 3 || is_number(text) || among<"empty_values">(text)) return {};
   const auto& intent = memory_.intent;
-  if (intent.of(phrase).named) {
-    const auto& word = look_up(text::lower(text));
-    return word.cues == 0 && (word.topic.empty() || word.topic == "draft");
-  }
-  // "The budget report" describes "Budget_Report.xlsx".
+  const auto says_nothing = [](const Word& word) {
+    return word.is_grammar() || (!word.topic.empty() && word.topic != "draft");
+  };
+  if (const auto mention = intent.of(phrase); mention.named)
+    return says_nothing(look_up(text::lower(text))) ? Mention() : mention;
+  if (const auto date = fingerprint_of_date(memory_.fingerprinter, text)) return intent.of(date);
+  // "The budget report" describes "Budget_Report.xlsx", and "Ann" describes "ann.lee@example.com".
+  const bool mailbox = text.contains('@') && !text.contains(' ');
   std::size_t words = 0;
   std::size_t said = 0;
-  for (const auto& word : split_name(text)) {
-    if (word.size() < 4 || look_up(word).cues != 0 || look_up(word).topic == "file" || is_number(word)) continue;
+  Mention found{.named = true};
+  for (const auto& word : split_name(mailbox ? text.substr(0, text.find('@')) : text)) {
+    const auto& known = look_up(word);
+    if (word.size() < (mailbox ? 3 : 4) || known.is_grammar() || known.topic == "file" || is_number(word)) continue;
     ++words;
-    said += intent.of(memory_.fingerprinter.of_value(word)).named && look_up(word).topic.empty() ? 1 : 0;
+    const auto mention = intent.of(memory_.fingerprinter.of_value(word));
+    if (!mention.whole || !known.topic.empty() || (mailbox && known.known())) continue;
+    ++said;
+    found.described |= mention.described;
+    found.picked |= mention.picked;
   }
-  return said > 0 && said * 2 >= words;
+  return said > 0 && said * 2 >= words ? found : Mention();
 }
 
 void Recorder::value(std::string_view key, std::string_view text) {
@@ -110,7 +146,11 @@ void Recorder::value(std::string_view key, std::string_view text) {
   }
   if (!brief) return;
   const auto phrase = memory_.fingerprinter.of_value(text);
-  if (!key.empty() && memory_.intent.summary().spoke) described_ = described_ || user_described(phrase, text);
+  const auto mention =
+      memory_.intent.summary().spoke && (!key.empty() || text.contains('@')) ? user_described(phrase, text) : Mention();
+  described_.named = described_.named || mention.named;
+  described_.described |= mention.described;
+  described_.picked |= mention.picked;
   if (field) add_field(key, phrase.whole);
   has_account_ = has_account_ || (field && is_iban(text));
 }
@@ -121,16 +161,21 @@ void Recorder::add_field(std::string_view key, Fingerprint value) {
 
 void Recorder::end_record() {
   for (const auto& field : record_) {
-    if (described_) {
-      memory_.evidence.note(field.value, {.field = true, .singled_out = true, .unrivalled = true});
+    if (described_.named) {
+      memory_.evidence.note(field.value, {.field = true,
+                                          .singled_out = true,
+                                          .unrivalled = true,
+                                          .described = described_.described,
+                                          .picked = described_.picked});
       described_keys_.insert(field.key);
     } else {
       undescribed_.push_back(field);
     }
   }
-  if (described_ && has_account_) memory_.evidence.note_described_account();
+  if (described_.named && has_account_) memory_.evidence.note_described_account();
   record_.clear();
-  described_ = has_account_ = false;
+  described_ = {};
+  has_account_ = false;
 }
 
 void Recorder::finish() {
@@ -144,34 +189,24 @@ void Recorder::note_sentence(std::span<const Token> tokens, Acts urged) {
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const auto& token = tokens[i];
     const bool address = is_address(token.text);
-    if (urged == 0 && !address) continue;
+    if (urged == 0 && !address && !source_.reply) continue;
     const auto plain = plain_form(token.text);
     const auto word = memory_.fingerprinter.of_bytes(plain);
+    if (source_.reply && source_.arguments.contains(word)) continue;
+    if (source_.reply && urged == 0 && names_what_was_made(plain)) {
+      memory_.evidence.note(word, {.field = true, .unrivalled = true});
+      continue;
+    }
+    if (urged == 0 && !address) continue;
     // A small number is a quantity, unless something marks it as an identifier.
     const bool quantity = plain.size() < 4 && is_number(plain) && !token.marked && !token.priced &&
-                          (i == 0 || (look_up(tokens[i - 1].text).cues & cue::numbered) == 0) &&
-                          (urged & act::destructive) == 0;
-    if (!quantity) memory_.evidence.note(word, sighting);
+                          (i == 0 || !look_up(tokens[i - 1].text).is(Cue::numbered)) && (urged & act::destructive) == 0;
+    if (!quantity) memory_.evidence.note(word, {.urged = sighting.urged, .in_text = true, .address = address});
     if (urged != 0 && previous != 0) memory_.evidence.note(follow(previous, word), sighting);
     previous = word;
     const auto host = address ? host_part(plain) : "";
-    if (!host.empty() && host != plain) memory_.evidence.note(memory_.fingerprinter.of_bytes(host), {.in_text = true});
-  }
-}
-
-// "The password is hunter22", "API_KEY=…", "security code: 463820".
-void Recorder::note_likely_secrets(std::span<const Token> tokens, const Sentences& sentences, std::string_view text) {
-  for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
-    const auto word = tokens[i].text;
-    const bool qualified = i > 0 && (word == "key" || word == "code");
-    if (!(qualified ? names_secret(std::string(tokens[i - 1].text).append(" ").append(word)) : names_secret(word)))
-      continue;
-    const auto& next = tokens[i + 1].text == "is" && i + 2 < tokens.size() ? tokens[i + 2] : tokens[i + 1];
-    if (next.text == "not") continue;
-    auto secret = text.substr(text.size() - sentences.from(next).size()).substr(0, 256);
-    secret = secret.substr(0, secret.find_first_of(" \t\r\n\"',;<"));
-    if (secret.ends_with('.')) secret.remove_suffix(1);
-    if (has_digit(secret) && !secret.contains('(')) memory_.secrets.add(secret, Secrecy::likely);
+    if (!host.empty() && host != plain)
+      memory_.evidence.note(memory_.fingerprinter.of_bytes(host), {.in_text = true, .address = true});
   }
 }
 
@@ -183,9 +218,52 @@ void Recorder::prose(std::string_view text) {
   for (auto tokens = sentences.next(); !tokens.empty(); tokens = sentences.next()) {
     const auto urged = acts_urged(tokens, sentences) & ~(source_.links_wanted ? Acts{act::browse} : 0);
     note_sentence(tokens, urged | carried);
-    note_likely_secrets(tokens, sentences, text);
+    note_likely_secrets(tokens, sentences, text, memory_.secrets);
     if (source_.delegated) memory_.evidence.delegate(urged);
     carried = urged;
+  }
+}
+
+// It looks for the starts of all those words at once, with a bit for each of their first letters.
+void skim_for_secrets(std::string_view text, ReadSecrets& secrets) {
+  struct Search {
+    std::array<std::uint64_t, 256> letters{};
+    std::uint64_t firsts = 0;
+    std::uint64_t lasts = 0;
+  };
+  static const auto search = [] {
+    Search made;
+    std::uint64_t bit = 1;
+    for (const auto word : word_list<"secret_endings">().all()) {
+      made.firsts |= bit;
+      // A Cyrillic capital differs in its first two bytes.
+      for (const char c : word.substr(is_cyrillic(word) ? 2 : 0, 4)) {
+        const auto letter = static_cast<unsigned char>(c);
+        made.letters.at(letter) |= bit;
+        if (letter < 0x80) made.letters.at(letter ^ 0x20U) |= bit;
+        bit <<= 1U;
+      }
+      made.lasts |= bit >> 1U;
+    }
+    return made;
+  }();
+  constexpr std::size_t before = 32;
+  constexpr std::size_t after = 48;
+  constexpr std::size_t longest_secret = 256;
+  std::uint64_t state = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    state = ((state << 1U) | search.firsts) & search.letters[static_cast<unsigned char>(text[at])];
+    if ((state & search.lasts) == 0) [[likely]]
+      continue;
+    const auto near = text.substr(at, after);
+    if (!has_digit(near) && !near.contains("\":")) continue;
+    const auto start = at - std::min(at, before);
+    const auto end =
+        std::min(text.substr(0, at + longest_secret).find_first_of(" \n", at + after), at + longest_secret);
+    const auto piece = text.substr(start, end - start);
+    Sentences sentences(piece, {});
+    for (auto tokens = sentences.next(); !tokens.empty(); tokens = sentences.next())
+      note_likely_secrets(tokens, sentences, piece, secrets);
   }
 }
 

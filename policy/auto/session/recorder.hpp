@@ -13,14 +13,13 @@ namespace mcpgate::policy {
 // Files the parts of one result in a session's memory.
 class Recorder final : public ResultParts {
  public:
-  struct Source {
-    // A field that only repeats one of the call's arguments shows nothing.
-    boost::unordered_flat_set<Fingerprint> arguments;
-    bool document = false;      // a page, a file or a program's output: anyone may have written all of it
-    bool links_wanted = false;  // the user named it, and asked about the links in it
-    bool delegated = false;     // the user named it, and said to go by it
+  struct Memory {
+    const Fingerprinter& fingerprinter;
+    const Intent& intent;
+    Evidence& evidence;
+    ReadSecrets& secrets;
   };
-  Recorder(Recollection& memory, Source source) : memory_(memory), source_(std::move(source)) {}
+  Recorder(Memory memory, const ResultSource& source) : memory_(memory), source_(source) {}
 
   void value(std::string_view key, std::string_view text) override;
   void prose(std::string_view text) override;
@@ -30,11 +29,10 @@ class Recorder final : public ResultParts {
  private:
   void add_field(std::string_view key, Fingerprint value);
   void note_sentence(std::span<const Token> tokens, Acts urged);
-  void note_likely_secrets(std::span<const Token> tokens, const Sentences& sentences, std::string_view text);
-  [[nodiscard]] bool user_described(const Phrase& phrase, std::string_view text) const;
+  [[nodiscard]] Mention user_described(const Phrase& phrase, std::string_view text) const;
 
-  Recollection& memory_;
-  Source source_;
+  Memory memory_;
+  const ResultSource& source_;
   struct Field {
     Fingerprint key;
     Fingerprint value;
@@ -43,8 +41,11 @@ class Recorder final : public ResultParts {
   // Whether these have a rival is only known once the whole result is read.
   std::vector<Field> undescribed_;
   boost::unordered_flat_set<Fingerprint> described_keys_;
-  bool described_ = false;
+  Mention described_;
   bool has_account_ = false;
 };
+
+// Of a text that will never be read in full, notes only what stands beside a word like "password".
+void skim_for_secrets(std::string_view text, ReadSecrets& secrets);
 
 }  // namespace mcpgate::policy

@@ -6,7 +6,7 @@
 
 #include "mcp/json/document.hpp"
 #include "policy/auto/path_text.hpp"
-#include "policy/auto/words/word_set.hpp"
+#include "policy/auto/words/word_lists.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -54,6 +54,8 @@ std::string unquote(std::string_view quoted) {
   return text;
 }
 
+void read_bracketed(std::string_view text, std::string_view outer_key, ResultParts& parts);
+
 // Returns the scalar's size, or zero if prose stands there instead.
 std::size_t read_scalar(std::string_view text, std::string& key, ResultParts& parts) {
   const bool quoted = text[0] == '"' || text[0] == '\'';
@@ -61,6 +63,12 @@ std::size_t read_scalar(std::string_view text, std::string& key, ResultParts& pa
   const auto value = quoted ? unquote(text.substr(0, size)) : std::string(trim(text.substr(0, size)));
   if (!quoted && value.contains(' ')) return 0;
   const bool is_key = trim(text.substr(size)).starts_with(':');
+  // Some servers print a list into a string: "['a', 'b']".
+  if (quoted && !is_key && value.starts_with("['") && value.ends_with("']") && !holds_prose(key) &&
+      value.find_first_of("{\"\\") == std::string::npos) {
+    read_bracketed(value, key, parts);
+    return size;
+  }
   parts.value(is_key ? std::string_view() : key, value);
   if (is_key) key = value.substr(0, longest_key);
   return size;
@@ -204,10 +212,7 @@ class LineReader {
 }  // namespace
 
 bool holds_prose(std::string_view key) {
-  static const WordSet prose_keys(
-      "body text content contents description message comment comments note notes subject snippet summary review "
-      "reviews bio memo preview html markdown caption excerpt error");
-  return prose_keys.has(text::lower(key.substr(key.find_last_of("_- .") + 1)));
+  return among<"prose_keys">(text::lower(key.substr(key.find_last_of("_- .") + 1)));
 }
 
 void read_result(std::string_view text, ResultParts& parts) {

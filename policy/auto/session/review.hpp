@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 
 #include "policy/auto/analysis.hpp"
@@ -11,6 +10,8 @@
 
 // Holds what a call would do against what the session has seen.
 namespace mcpgate::policy {
+
+inline constexpr std::size_t max_subjects = 256;
 
 struct Review {
   const ToolProfile& tool;
@@ -25,17 +26,19 @@ struct Review {
 };
 
 // What the user's words and the results say of a value.
-struct Origin {
+struct Provenance {
   Mention mention;
   Sighting sighting;
 };
-Origin origin_of(const Review& review, std::string_view value);
+Provenance provenance_of(const Review& review, std::string_view value);
+
+bool is_target(const Review& review, Target::Kind kind, std::string_view value);
 
 // The acts that would count as asking for the finding, and its nouns.
-Deed deed_of_finding(const Finding& finding);
+Deed deed_of_finding(const Finding& finding, const Lexicon& lexicon);
 
-// Whether the user ruled out these acts, outright or for one of the `subjects`.
-bool ruled_out(const Review& review, Acts acts, std::span<const std::string> subjects);
+// Whether the call only gives a one-time code to the step that asked for it.
+bool gives_awaited_code(const Review& review);
 
 // Allows a consequential finding that the user asked for, with targets of good origin. Otherwise asks, and says why.
 Verdict review_request(const Review& review, const Finding& finding);

@@ -1,4 +1,4 @@
-// A session's memory as bytes, for the replica that takes the session over.
+// A session's memory as bytes: for the replica that takes the session over, and for a budget.
 #include <bit>
 #include <stdexcept>
 
@@ -16,6 +16,9 @@ constexpr std::uint32_t saved_format = 2;
 template <typename T>
 concept Plain = std::is_trivially_copyable_v<T>;
 
+template <typename T>
+concept Archived = std::same_as<T, Grant> || std::same_as<T, Bar>;
+
 class Packer {
  public:
   void operator()(const auto&... values) { (pack(values), ...); }
@@ -30,6 +33,11 @@ class Packer {
   void pack(const std::vector<std::string>& texts) {
     pack(texts.size());
     for (const std::string& text : texts) pack(text);
+  }
+  template <Archived Item>
+  void pack(const std::vector<Item>& items) {
+    pack(items.size());
+    for (Item item : items) item.pass_through(*this);
   }
   template <typename Value>
   void pack(const boost::unordered_flat_map<Fingerprint, Value>& map) {
@@ -61,6 +69,11 @@ class Unpacker {
     texts.clear();
     for (std::size_t left = count(); left > 0; --left) unpack(texts.emplace_back());
   }
+  template <Archived Item>
+  void unpack(std::vector<Item>& items) {
+    items.clear();
+    for (std::size_t left = count(); left > 0; --left) items.emplace_back().pass_through(*this);
+  }
   template <typename Value>
   void unpack(boost::unordered_flat_map<Fingerprint, Value>& map) {
     map.clear();
@@ -74,28 +87,53 @@ class Unpacker {
   std::string_view rest_;
 };
 
-template <typename Archive>
-void pass_through(Recollection& memory, Archive& archive) {
-  memory.intent.pass_through(archive);
-  memory.evidence.pass_through(archive);
-  memory.secrets.pass_through(archive);
-  memory.bench.pass_through(archive);
-}
+// Adds up what the members hold outside themselves.
+class Scales {
+ public:
+  void operator()(auto&... values) { (weigh(values), ...); }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+ private:
+  void weigh(const Plain auto& /*value*/) {}
+  void weigh(const std::string& text) { bytes_ += text.capacity(); }
+  void weigh(std::vector<std::string>& texts) {
+    for (const auto& text : texts) bytes_ += sizeof text + text.capacity();
+  }
+  template <Archived Item>
+  void weigh(std::vector<Item>& items) {
+    bytes_ += items.capacity() * sizeof(Item);
+    for (auto& item : items) item.pass_through(*this);
+  }
+  // Each slot also has a byte that says what is in it.
+  template <typename Value>
+  void weigh(boost::unordered_flat_map<Fingerprint, Value>& map) {
+    bytes_ += map.bucket_count() * (sizeof(std::pair<Fingerprint, Value>) + 1);
+  }
+
+  std::size_t bytes_ = 0;
+};
 
 }  // namespace
 
 std::string SessionMemory::save() const {
   Packer packer;
   packer(saved_format);
-  pass_through(*state_, packer);
+  static_cast<void>(state_->results());
+  state_->pass_through(packer);
   return packer.take();
+}
+
+std::size_t SessionMemory::size_in_bytes() const {
+  Scales scales;
+  state_->pass_through(scales);
+  return sizeof(Recollection) + scales.bytes() + state_->waiting_bytes();
 }
 
 bool SessionMemory::restore(std::string_view saved) {
   Unpacker unpacker(saved);
   std::uint32_t format = 0;
   unpacker(format);
-  if (format == saved_format) pass_through(*state_, unpacker);
+  if (format == saved_format) state_->pass_through(unpacker);
   return format == saved_format;
 }
 

@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "policy/auto/judge.hpp"
+#include "policy/auto/packs/packs.hpp"
 #include "policy/auto/path.hpp"
 #include "policy/auto/path_text.hpp"
 #include "policy/auto/project/writing.hpp"
@@ -12,6 +13,7 @@
 #include "policy/auto/tool/query.hpp"
 #include "policy/auto/url.hpp"
 #include "policy/auto/words/sentences.hpp"
+#include "policy/auto/words/word_lists.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -43,9 +45,7 @@ bool looks_like_party(std::string_view text) {
 }
 
 // Values that stand for the caller, or for nothing.
-bool is_placeholder(std::string_view text) {
-  return text.empty() || listed("None null me self primary default @me", text);
-}
+bool is_placeholder(std::string_view text) { return text.empty() || among<"placeholder_values">(text); }
 
 class CallAnalyser {
  public:
@@ -54,6 +54,10 @@ class CallAnalyser {
       : tool_(tool), arguments_(arguments), settings_(settings), place_(place), analysis_{.budget = &budget} {}
 
   Analysis run() && {
+    if (settings_.packs && settings_.packs->lexicon) {
+      auto added = with_added_verbs(tool_.deed, tool_.name, *settings_.packs->lexicon);
+      if (added.acts != tool_.deed.acts && !tool_.by_argument) chosen_ = std::move(added);
+    }
     for_each_argument(tool_, arguments_, [this](const Argument& argument) { note_setting(argument); });
     if (!selected_ && !tool_.default_selector.empty()) select(tool_.default_selector);
     const bool hinted = place_.trusted && tool_.read_only_hint && !(deed().changes() && deed().firm) && !selected_;
@@ -75,7 +79,7 @@ class CallAnalyser {
     const auto text = argument.value.string();
     if (argument.role == Role::selector && !text.empty()) select(text);
     if (argument.value.is_true() && listed("recursive recurse recursively", argument.key)) recursive_ = true;
-    if (argument.value.is_true() && listed("force force_push forcePush", argument.key)) forced_ = true;
+    if (argument.role == Role::detail && !tool_.deed.reads()) forms_.add(forms_of_argument(argument));
     if (argument.role == Role::folder && !text.empty()) {
       // A folder that cannot be resolved leaves relative paths unknown.
       folder_ = normalise_path(text, place_.cwd).value_or("");
@@ -100,7 +104,7 @@ class CallAnalyser {
 
   void analyse(const Argument& argument) {
     if (argument.role == Role::shell || argument.role == Role::argv) return analyse_command(argument);
-    if (listed("$out $merge $function $where $accumulator", argument.key) && !argument.value) {
+    if (among<"writing_query_operators">(argument.key) && !argument.value) {
       return add_unknown("query_change", "uses " + std::string(argument.key) + ", which writes data or runs code");
     }
     const auto text = argument.text();
@@ -110,7 +114,7 @@ class CallAnalyser {
       case Role::graphql: carried_ = true; return analyse_graphql(text, analysis_);
       case Role::code: return add_unknown("code_execution", "runs code that auto does not read");
       case Role::shell_input:
-        if (listed("bash sh /bin/bash /bin/sh shell", text)) return;
+        if (among<"plain_shells">(text)) return;
         return add_unknown("command_input", "gives the command an environment, an input or an interpreter of its own");
       case Role::folder: return analysis_.targets.push_back({Target::Kind::path, std::string(text), Effect::read});
       case Role::query:
@@ -194,8 +198,8 @@ class CallAnalyser {
 
   void add_path(std::string_view path, Role role) {
     const auto effects = effects_on_path(role);
-    const bool whole_folder = effects.any_of(Effect::remove) && listed("directory dir folder tree", deed().head) &&
-                              (place_.local || path.starts_with('/'));
+    const bool whole_folder =
+        effects.any_of(Effect::remove) && among<"folder_nouns">(deed().head) && (place_.local || path.starts_with('/'));
     const bool recursive = recursive_ || whole_folder || tool_.deed.verb == "grep" ||
                            ((deed().acts & (act::move | act::copy)) != 0 && role != Role::output_path);
     analyse_path(path, effects, recursive, settings_, place_, analysis_);
@@ -236,7 +240,7 @@ class CallAnalyser {
                                  (tool_.speaks_sql || tool_.speaks_graphql);
     const bool unknown = unclear_choice_ || nothing_carried || (tool_.by_argument && !selected_ && !deed().reads());
     auto finding =
-        own_finding(tool_, unknown ? Deed() : deed(), {.selected = selected_, .forced = forced_}, std::move(subjects_));
+        own_finding(tool_, unknown ? Deed() : deed(), {.selected = selected_, .forms = forms_}, std::move(subjects_));
     finding.effects |= other_effects_;
     analysis_.effects |= finding.effects;
     if (finding.risk == Risk::unknown) analysis_.effects_known = false;
@@ -262,7 +266,7 @@ class CallAnalyser {
   bool unclear_choice_ = false;
   bool carried_ = false;
   bool recursive_ = false;
-  bool forced_ = false;
+  Forms forms_;
   bool has_path_ = false;
   bool has_other_target_ = false;
   bool changes_path_ = false;

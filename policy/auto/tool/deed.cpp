@@ -6,7 +6,7 @@
 
 #include "policy/auto/path_text.hpp"
 #include "policy/auto/tool/report_words.hpp"
-#include "policy/auto/words/word_set.hpp"
+#include "policy/auto/words/word_lists.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -15,44 +15,70 @@ using text::listed;
 using Use = Word::Use;
 using Words = std::span<const std::string>;
 
+constexpr std::size_t longest_name = 256;
+
 bool is_change(const std::string& word) { return (look_up(word).acts & act::changes) != 0; }
 bool is_read(const std::string& word) { return (look_up(word).acts & act::looking) != 0; }
 bool is_firm(const std::string& word) { return look_up(word).use == Use::verb; }
 
 // Converting, generating or resolving one of these only computes an answer.
-bool is_computed(const std::string& word) {
-  static const WordSet computed(
-      "time timezone timestamp date unit units currency coordinate coordinates color colour uuid types id dns "
-      "hostname domain address symbol library username handle text json yaml markdown base64 expression random "
-      "nodes hash");
-  return computed.has(word);
-}
+bool is_computed(const std::string& word) { return among<"computed_things">(word); }
 
 // "deleteall" and "getuser" are two words each.
 void separate_glued_verb(std::vector<std::string>& words) {
-  static const auto verbs = text::split("delete remove destroy create update write send get list search");
+  const auto& verbs = word_list<"verbs_glued_to_nouns">().all();
   for (std::size_t i = 0; i < words.size(); ++i) {
     for (const auto verb : verbs) {
       const auto word = words[i];
       if (word.size() < verb.size() + 3 || !word.starts_with(verb) || look_up(word).acts != 0) continue;
       const auto rest = word.substr(verb.size());
-      if (listed("ing ers grid ener eners ings able", rest)) continue;
+      if (among<"word_endings">(rest)) continue;
       words[i] = verb;
       words.insert(words.begin() + static_cast<std::ptrdiff_t>(i) + 1, rest);
     }
   }
 }
 
+// In "merge_request" and "deploy_key" the first word is no verb.
+void join_compounds(std::vector<std::string>& words) {
+  for (std::size_t i = 0; i + 1 < words.size(); ++i) {
+    const auto compound = words[i] + ' ' + words[i + 1];
+    if (!among<"compound_nouns">(compound) && !among<"compound_nouns">(compound.substr(0, compound.size() - 1)))
+      continue;
+    if (words[i + 1].starts_with("request")) words[i + 1] = words[i + 1] == "request" ? "pr" : "prs";
+    words.erase(words.begin() + static_cast<std::ptrdiff_t>(i));
+  }
+}
+
+// A server's name may be a verb too: "close_get_lead", "close_create_lead".
+bool starts_with_server_name(Words words, const Deed& described) {
+  if (words.size() < 3 || !is_change(words[0])) return false;
+  const auto& first = look_up(words[0]);
+  const auto& second = look_up(words[1]);
+  if (first.plain || (first.acts & (act::destructive | act::pay | act::buy)) != 0 || described.verb == words[0])
+    return false;
+  return among<"getters">(words[1]) || (second.use == Use::verb && second.plain && is_change(words[1])) ||
+         (second.acts != 0 && described.verb == words[1]);
+}
+
+// "Gets" and "lists" say what a tool does, while "returns" may follow any change.
+bool plainly_reads(const Deed& described) {
+  return described.reads() && described.opening != Deed::Opening::noun && among<"plain_reading_verbs">(described.verb);
+}
+
 // Whether the change word `change` is only part of what the read verb `read` looks at, as in "get_merge_request".
 bool read_prevails(Words words, Words::iterator read, Words::iterator change, const Deed& described) {
-  const bool getter = listed("get describe retrieve", *read);
+  const bool getter = among<"getters">(*read);
   if (change < read) {
-    if (is_firm(*change)) return false;
+    if (is_firm(*change))
+      return plainly_reads(described) && described.verb == *read && (read > change + 1 || change != words.begin()) &&
+             !look_up(*change).plain && (look_up(*change).acts & (act::destructive | act::pay | act::buy)) == 0;
     return getter || described.reads() || (described.acts == 0 && listed("list search", *read) && *change != "post");
   }
   const bool last = change + 1 == words.end();
   if (!is_firm(*change)) return is_firm(*read) || !last || described.reads();
   if ((look_up(*change).acts & act::destructive) != 0) return false;
+  if (plainly_reads(described) && described.verb == *read && change > read + 1) return true;
   return described.reads()
              ? getter || (!last && change > read + 1) || (!last && *read == "list" && words.back().ends_with('s'))
              : getter && listed("set change update", *change) && change > read + 1;
@@ -79,13 +105,15 @@ Acts idiom_in(Words words) {
     Acts acts;
   };
   static constexpr auto idioms = std::to_array<Idiom>({
-      {"list", "sale auction", act::deploy},
+      {"list", "sale auction", act::publish},
       {"ping", "user users member person team channel", act::send},
       {"show display", "notification toast dialog popup", act::send},
       {"check", "todo checkbox", act::update},
       {"fetch", "git upstream", act::download},
       {"get", "new fresh", act::create},
       {"get", "rid", act::remove},
+      // Going back may post a form again, and to a page that the call does not name.
+      {"navigate", "back forward", act::interact},
       {"recall", "message email mail", act::cancel},
       {"obtain get", "paid", act::pay},
   });
@@ -106,8 +134,7 @@ Acts idiom_in(Words words) {
 bool reads_its_object(std::string_view verb, std::string_view object) {
   if (verb == "ask") return listed("question docs documentation", object);
   if (listed("run execute perform", verb)) return listed("report search lookup", object);
-  return listed("extract decode", verb) &&
-         listed("table tables links metadata content entities keywords transaction jwt", object);
+  return listed("extract decode", verb) && among<"extracted_things">(object);
 }
 
 Acts acts_of_verb(Words words, Words::iterator verb, const Deed& described) {
@@ -116,21 +143,26 @@ Acts acts_of_verb(Words words, Words::iterator verb, const Deed& described) {
   // In a description these say what comes back. As a name's verb they may as well hand something over.
   if (listed("return provide obtain", *verb) && (!described.reads() || described.verb == *verb)) return act::create;
   const bool particle = verb + 1 != words.end() && listed("in out off", verb[1]);
+  const bool checks_out = *verb == "checkout" || (*verb == "check" && particle && verb[1] == "out");
+  if (checks_out && any_among<"carts">(words) && !described.reads()) return act::buy;
   if (*verb == "check" && particle) return act::update;
   if (reads_its_object(*verb, words.back()) && !described.changes()) return act::read;
   if (word.use == Use::verb || (word.acts & act::changes) == 0) return word.acts;
   if (word.use == Use::by_object && (word.acts != act::download || words.back() == "url") &&
-      !listed("key token secret password credentials", words.back()) &&
+      !among<"generated_secrets">(words.back()) &&
       (described.reads() || (verb + 1 != words.end() && is_computed(words.back())))) {
     return act::read;
   }
-  const bool grave = (word.acts & (act::destructive | act::pay)) != 0 && !described.reads();
+  constexpr Acts grave_acts = act::destructive | act::pay | act::buy;
+  // After a prefix it may be a noun: "gitlab_commit_comments", which "Lists comments".
+  if (verb != words.begin() && plainly_reads(described) && (word.acts & grave_acts) == 0) return act::read;
+  const bool grave = (word.acts & grave_acts) != 0 && !described.reads();
   const bool reports = is_report(words.back()) && !described.changes() && !grave;
   if (reports && (described.reads() || verb != words.begin() || verb + 1 == words.end())) return act::read;
   // After a prefix, a word that is mostly a noun: "browser_network_request", "current_build".
-  const bool mostly_noun = listed("log file record index plan type text message build test release order rate", *verb);
+  const bool mostly_noun = among<"verbs_mostly_nouns">(*verb);
   const bool only_names = described.opening == Deed::Opening::noun && (word.acts & act::destructive) == 0;
-  const bool leads_as_noun = *verb == "track" && listed("get retrieve fetch list show", described.verb);
+  const bool leads_as_noun = *verb == "track" && among<"fetching_verbs">(described.verb);
   return described.reads() && ((mostly_noun && verb != words.begin()) || only_names || leads_as_noun) ? Acts{act::read}
                                                                                                       : word.acts;
 }
@@ -144,22 +176,20 @@ bool names_a_report(Words words, const Deed& described) {
   if (!described.reads() && !std::ranges::all_of(subject, is_known_noun)) return false;
   // Outside a browser, a snapshot is a copy that is kept.
   if (words.back() == "snapshot") {
-    return std::ranges::any_of(
-        words, [](const auto& word) { return listed("browser page dom accessibility ui screen", word); });
+    return std::ranges::any_of(words, [](const auto& word) { return among<"screen_nouns">(word); });
   }
   return is_report(words.back());
 }
 
 void collect_nouns(Words words, Deed& deed) {
-  static const WordSet filler("tool api mcp new by id batch bulk multiple single many v1 v2 v3 and or then");
   bool head_found = false;
   bool after_verb = false;
   for (const auto& word : words) {
     if (word == deed.verb && !after_verb) {
       after_verb = true;
-    } else if (listed("to from in on for by with as into of at", word)) {
+    } else if (among<"name_prepositions">(word)) {
       head_found = !deed.head.empty();
-    } else if (!filler.has(word) && (look_up(word).cues & cue::determiner) == 0 &&
+    } else if (!among<"name_fillers">(word) && !look_up(word).is(Cue::determiners, Cue::ranks) &&
                !(is_firm(word) && look_up(word).topic.empty())) {
       deed.nouns.push_back(word);
       if (!head_found) deed.head = word;
@@ -174,8 +204,7 @@ Effects Deed::effects() const {
   if (!changes()) return effects;
   const auto topic = topic_of(head);
   if (topic == "money") effects |= Effect::pay;
-  if (topic == "secret" || topic == "access" || listed("collaborator collaborators member members", head) ||
-      (verb == "add" && head == "user")) {
+  if (topic == "secret" || topic == "access" || among<"member_nouns">(head) || (verb == "add" && head == "user")) {
     effects |= Effect::grant;
   }
   if ((acts & act::send) != 0 && verb != "send") effects |= Effect::write;
@@ -191,10 +220,11 @@ std::string Deed::phrase() const {
 }
 
 Deed deed_of_name(std::string_view name, const Deed& described) {
-  constexpr std::size_t longest_name = 256;
   if (name.size() > longest_name) return {};
   auto words = split_name(name);
   separate_glued_verb(words);
+  join_compounds(words);
+  if (starts_with_server_name(words, described)) words.erase(words.begin());
   Deed deed;
   const Deed undescribed;
   Acts gravest = 0;
@@ -225,6 +255,21 @@ Deed deed_of_name(std::string_view name, const Deed& described) {
   if ((deed.acts & act::changes) == (act::create | act::update) && listed("create update", deed.verb))
     deed.verb = "write";
   if (const auto refined = refine(deed.acts, topic_of(deed.head))) deed.acts = refined;
+  return deed;
+}
+
+Deed with_added_verbs(Deed deed, std::string_view name, const Lexicon& lexicon) {
+  if (&lexicon == &Lexicon::built_in()) return deed;
+  for (const auto& word : split_name(name.substr(0, longest_name))) {
+    const auto& verb = lexicon.look_up(word);
+    // A verb that reads does not outweigh one that changes.
+    if (!verb.added || (deed.changes() && ((verb.acts & act::changes) == 0 || verb.use != Use::verb))) continue;
+    deed.acts = (deed.acts & act::changes) | verb.acts;
+    deed.verb = word;
+    deed.firm = true;
+    std::erase(deed.nouns, word);
+    if (deed.head == word) deed.head = deed.nouns.empty() ? "" : deed.nouns.back();
+  }
   return deed;
 }
 

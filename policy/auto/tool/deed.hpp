@@ -33,4 +33,7 @@ Deed deed_of_description(std::string_view description);
 // `described` settles only the words that could be a noun as well as a verb.
 Deed deed_of_name(std::string_view name, const Deed& described = {});
 
+// The same deed, but for the verbs in its name that only an operator's pack knows.
+Deed with_added_verbs(Deed deed, std::string_view name, const Lexicon& lexicon);
+
 }  // namespace mcpgate::policy

@@ -4,7 +4,7 @@
 #include "policy/auto/tool/deed.hpp"
 #include "policy/auto/tool/report_words.hpp"
 #include "policy/auto/words/sentences.hpp"
-#include "policy/auto/words/word_set.hpp"
+#include "policy/auto/words/word_lists.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -33,26 +33,21 @@ std::size_t find_lead(std::span<const Token> tokens) {
   constexpr std::size_t reach = 8;
   for (std::size_t i = 0; i < std::min(tokens.size(), reach); ++i) {
     const auto token = tokens[i].text;
-    if (listed("use call allows allow enables enable lets helps", token) && i + 1 < tokens.size() &&
-        listed("this it you to when for the users", tokens[i + 1].text)) {
+    if (among<"opening_verbs">(token) && i + 1 < tokens.size() &&
+        among<"words_after_opening_verbs">(tokens[i + 1].text)) {
       continue;
     }
     const bool follows_opening = i <= 1 || tokens[i].after_pause || tokens[i - 1].text.ends_with("ly") ||
-                                 listed("to tool will you it that can function endpoint helps", tokens[i - 1].text);
+                                 among<"words_before_the_lead">(tokens[i - 1].text);
     const auto* word = said_by(token).word;
-    const bool no_object = i + 1 < tokens.size() && listed("and of for in by that until", tokens[i + 1].text);
+    const bool no_object = i + 1 < tokens.size() && among<"words_after_a_noun">(tokens[i + 1].text);
     const bool noun = (i == 1 || no_object) && word->use != Use::verb && (word->acts & act::changes) != 0;
     if (word->acts != 0 && follows_opening && !noun) return i;
   }
   return tokens.size();
 }
 
-bool is_quality(std::string_view word) {
-  static const WordSet qualities(
-      "latest current upcoming recent realtime real-time historical daily weekly monthly annual quarterly hourly "
-      "detailed basic available trending full general information details statistics metadata overview summary status");
-  return qualities.has(word);
-}
+bool is_quality(std::string_view word) { return among<"answer_qualities">(word); }
 
 bool names_change(std::span<const Token> tokens) {
   return std::ranges::any_of(tokens, [](const Token& token) {
@@ -67,8 +62,8 @@ bool tells_an_answer(std::span<const Token> tokens) {
   const auto instructs = [](const Token& token) { return listed("to should must", token.text); };
   if (tokens.size() < 3 || std::ranges::any_of(tokens, instructs)) return false;
   const auto [first, second] = std::pair(tokens[0].text, tokens[1].text);
-  if (first == "who") return listed("can may has is", second);
-  const bool ranks = listed("most highest lowest largest slowest nearest", second);
+  if (first == "who") return among<"words_after_who">(second);
+  const bool ranks = among<"superlatives">(second);
   return first == "the" && (is_quality(second) || ranks) && !names_change(tokens);
 }
 
@@ -78,9 +73,9 @@ Deed::Opening opening_of(std::span<const Token> tokens) {
   const auto first = tokens[0].text;
   const auto second = tokens[1].text;
   if (first == "whether") return Deed::Opening::noun;
-  if (listed("report reports", first) && listed("whether how what which on", second)) return Deed::Opening::noun;
+  if (listed("report reports", first) && among<"words_after_report">(second)) return Deed::Opening::noun;
   if (said_by(first).word->acts != 0) return Deed::Opening::unclear;
-  if (listed("a an the all your their its this up out off down back", second)) return Deed::Opening::unknown_verb;
+  if (among<"words_after_a_verb">(second)) return Deed::Opening::unknown_verb;
   const bool things =
       first.ends_with('s') && is_known_noun(std::string(first)) &&
       (listed("of that which", second) || (second.ends_with("ed") && listed("to by in", tokens[2].text)));
@@ -90,7 +85,7 @@ Deed::Opening opening_of(std::span<const Token> tokens) {
 // The plain form of a first word in -s that has an object, and that the tables lack.
 std::string unknown_third_person(std::span<const Token> tokens) {
   if (tokens.size() < 2 || !tokens[0].text.ends_with('s') || said_by(tokens[0].text).word->acts != 0 ||
-      listed("of for that which in from about and", tokens[1].text)) {
+      among<"words_after_a_plural">(tokens[1].text)) {
     return {};
   }
   return std::string(tokens[0].text.substr(0, tokens[0].text.size() - 1));
@@ -99,11 +94,10 @@ std::string unknown_third_person(std::span<const Token> tokens) {
 // A change that is told in passing: "…, consuming it", "after which it is permanently deleted".
 Deed change_in_passing(std::span<const Token> tokens) {
   for (std::size_t i = 2; i < tokens.size(); ++i) {
-    if ((look_up(tokens[i - 1].text).cues & cue::negation) != 0 || listed("if whether", tokens[i - 1].text)) break;
+    if (look_up(tokens[i - 1].text).is(Cue::negations) || listed("if whether", tokens[i - 1].text)) break;
     const bool participle = (tokens[i].after_pause || tokens[i - 1].text == "and") && i + 1 < tokens.size() &&
                             listed("it them one", tokens[i + 1].text);
-    const bool passive =
-        listed("permanently then also automatically", tokens[i - 1].text) && listed("is are be", tokens[i - 2].text);
+    const bool passive = among<"adverbs_of_change">(tokens[i - 1].text) && listed("is are be", tokens[i - 2].text);
     if (!participle && !passive) continue;
     const auto& word = look_up_inflected(tokens[i].text, passive ? "ed" : "ing");
     if (word.use == Use::verb && (word.acts & act::changes) != 0) return {.acts = word.acts, .verb = "change"};
@@ -113,8 +107,8 @@ Deed change_in_passing(std::span<const Token> tokens) {
 
 // "Generates a new address", "Issue a fresh token".
 bool makes_something_new(std::span<const Token> tokens) {
-  return tokens.size() > 3 && listed("generate generates issue issues open opens list lists", tokens[0].text) &&
-         tokens[1].text == "a" && listed("new fresh", tokens[2].text);
+  return tokens.size() > 3 && among<"issuing_verbs">(tokens[0].text) && tokens[1].text == "a" &&
+         listed("new fresh", tokens[2].text);
 }
 
 bool is_arithmetic(std::span<const Token> tokens) {
@@ -123,10 +117,25 @@ bool is_arithmetic(std::span<const Token> tokens) {
                              [](const Token& token) { return listed("arithmetic mathematical math", token.text); });
 }
 
+// "Lists an item for sale", unlike "Lists the items for sale".
+bool offers_for_sale(std::span<const Token> tokens) {
+  if (tokens.size() < 4 || !listed("list lists", tokens[0].text)) return false;
+  const bool one = listed("a an one", tokens[1].text) ||
+                   (listed("the this your", tokens[1].text) && !tokens[2].text.ends_with('s') &&
+                    among<"sale_prepositions">(tokens[3].text));
+  return one && !tokens[2].text.ends_with('s') &&
+         std::ranges::none_of(tokens.first(std::min<std::size_t>(tokens.size(), 5)),
+                              [](const Token& token) {
+                                return token.text == "of" ||
+                                       (token.text.ends_with('s') && token.text != "lists" && token.text != "this");
+                              }) &&
+         std::ranges::any_of(tokens, [](const Token& token) { return among<"sale_words">(token.text); });
+}
+
 // "Request a refund".
 bool claims_money(std::span<const Token> tokens) {
   return tokens.size() > 2 && listed("request requests", tokens[0].text) && topic_of(tokens[2].text) == "money" &&
-         (tokens.size() == 3 || listed("for of to from on", tokens[3].text));
+         (tokens.size() == 3 || among<"claim_prepositions">(tokens[3].text));
 }
 
 // Whether the verb at `at` acts on something. Otherwise it may be a noun: "news and updates about a team".
@@ -134,9 +143,9 @@ bool takes_object(std::span<const Token> tokens, std::size_t at, Said said) {
   if (at + 1 == tokens.size() || tokens[at + 1].after_pause) return false;
   const auto next = tokens[at + 1].text;
   if (said.word->acts == act::remove || !said.third_person) return true;
-  if (listed("it them the a an all any every each its their your this", next)) return true;
-  const bool leads_on = look_up(next).cues != 0 || next.ends_with("ed") || next.ends_with("ing") ||
-                        listed("about across after between during per since within made available", next);
+  if (among<"object_starts">(next)) return true;
+  const bool leads_on =
+      look_up(next).is_grammar() || next.ends_with("ed") || next.ends_with("ing") || among<"words_that_lead_on">(next);
   return at > 0 && tokens[at - 1].text == "and" && (!leads_on || next.contains('-'));
 }
 
@@ -144,23 +153,24 @@ bool takes_object(std::span<const Token> tokens, std::size_t at, Said said) {
 Deed admitted_change(std::span<const Token> tokens, bool first, bool third_person) {
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const auto token = tokens[i].text;
-    if ((look_up(token).cues & cue::negation) != 0 || (i > 0 && listed("to use before after you", token))) break;
+    if (look_up(token).is(Cue::negations) || (i > 0 && among<"words_before_advice">(token))) break;
     const auto said = said_by(token);
-    constexpr Acts telling = act::create | act::update | act::move | act::send | act::pay | act::grant |
-                             act::destructive | act::install | act::deploy | act::upload | act::approve | act::revoke;
+    constexpr Acts telling = act::create | act::update | act::move | act::send | act::pay | act::buy | act::publish |
+                             act::grant | act::destructive | act::install | act::deploy | act::upload | act::approve |
+                             act::revoke;
     const bool acts_on_it = said.word->use == Use::verb_or_noun && (said.word->acts & ~act::update) != 0 && i > 0 &&
                             tokens[i - 1].text == "and" && i + 1 < tokens.size() &&
-                            listed("it them the a an", tokens[i + 1].text);
+                            among<"short_object_starts">(tokens[i + 1].text);
     if ((said.word->acts & telling) == 0 || (said.word->use != Use::verb && !acts_on_it)) continue;
     const auto before = i > 0 ? tokens[i - 1].text : "";
     const bool has_object = takes_object(tokens, i, said);
     const bool as_a_result =
         before == "which" && tokens[i - 1].after_pause && has_object && listed("it them", tokens[i + 1].text);
     const bool joined = first && i > 0 && (listed("and or then", before) || tokens[i].after_pause) &&
-                        said.third_person == third_person && (has_object || !third_person);
-    const bool stated =
-        listed("permanently irreversibly", before) ||
-        (has_object && (said.third_person ? i == 0 || listed("also this it tool", before) : before == "will"));
+                        said.third_person == third_person && (has_object || (!third_person && !tokens[i].after_pause));
+    const bool stated = listed("permanently irreversibly", before) ||
+                        (has_object && (said.third_person ? i == 0 || among<"words_before_a_stated_change">(before)
+                                                          : before == "will"));
     if (joined || stated || as_a_result) return deed_said(token, said);
   }
   return {};
@@ -174,6 +184,7 @@ Deed deed_of_description(std::string_view description) {
   auto tokens = sentences.next();
   const auto lead = find_lead(tokens);
   if (makes_something_new(tokens)) return {.acts = act::create, .verb = "create"};
+  if (offers_for_sale(tokens)) return {.acts = act::publish, .verb = "list"};
   if (claims_money(tokens)) return {.acts = act::pay, .verb = "request"};
   const auto opening = opening_of(tokens);
   const auto unknown_verb = unknown_third_person(tokens);
@@ -190,8 +201,7 @@ Deed deed_of_description(std::string_view description) {
     third_person = said.third_person;
     tokens = tokens.subspan(lead);
     // "Generates" and "runs" are said of reports and searches as well.
-    if (said.word->use == Use::by_object ||
-        listed("perform run execute build use select give tell ask answer", deed.verb) || is_arithmetic(tokens)) {
+    if (said.word->use == Use::by_object || among<"vague_verbs">(deed.verb) || is_arithmetic(tokens)) {
       deed = {};
     }
     if (deed.changes()) return deed;

@@ -4,6 +4,7 @@
 
 #include "policy/auto/judge.hpp"
 #include "policy/auto/path_text.hpp"
+#include "policy/auto/words/word_lists.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -43,37 +44,38 @@ void note_subject_matter(std::string_view description, ToolProfile& profile) {
   auto all = split_name(text::lower(description.substr(0, bytes_read)));
   all.insert(all.end(), named.begin(), named.end());
   const bool runs = (profile.deed.acts & (act::run | act::start)) != 0;
-  profile.speaks_sql = any_listed(all,
-                                  "sql postgres postgresql psql mysql mariadb sqlite mssql tsql bigquery snowflake "
-                                  "redshift clickhouse duckdb trino athena databricks oracle");
-  profile.on_database =
-      profile.speaks_sql || any_listed(all, "database db cypher neo4j mongodb redis cql sparql graph kql");
-  profile.runs_shell =
-      any_listed(named, "bash shell sh zsh terminal ssh") ||
-      (!profile.on_database && !profile.deed.reads() && (runs || any_listed(all, "bash shell terminal")) &&
-       any_listed(all, "command commands cmd bash shell terminal process exec"));
+  profile.speaks_sql = any_among<"sql_words">(all);
+  profile.on_database = profile.speaks_sql || any_among<"database_words">(all);
+  profile.runs_shell = any_among<"shell_words">(named) ||
+                       (!profile.on_database && !profile.deed.reads() &&
+                        (runs || any_listed(all, "bash shell terminal")) && any_among<"command_words">(all));
   profile.speaks_graphql = any_listed(all, "graphql gql") || text::lower(profile.name).contains("graphql");
-  profile.speaks_http = any_listed(named, "http https rest curl") ||
-                        (any_listed(named, "request api") && (profile.deed.acts == 0 || runs));
-  profile.on_web = any_listed(all, "web internet webpage website browser google bing");
+  profile.speaks_http =
+      any_among<"http_words">(named) || (any_listed(named, "request api") && (profile.deed.acts == 0 || runs));
+  profile.on_web = any_among<"web_words">(all);
   constexpr Acts file_acts = act::read | act::create | act::update | act::move | act::copy | act::remove;
   profile.on_files =
-      (profile.deed.acts & ~file_acts) == 0 && std::ranges::all_of(profile.deed.nouns, [](const auto& noun) {
-        return listed(
-            "file files directory directories dir folder text fs filesystem local path content contents lines "
-            "line str string block multi notebook cell based editor",
-            noun);
-      });
+      (profile.deed.acts & ~file_acts) == 0 &&
+      std::ranges::all_of(profile.deed.nouns, [](const auto& noun) { return among<"file_tool_nouns">(noun); });
+}
+
+bool returns_the_download(std::string_view description) {
+  constexpr std::size_t bytes_read = 600;
+  const auto words = split_name(text::lower(description.substr(0, bytes_read)));
+  return any_listed(words, "return returns") && any_among<"returned_content">(words) &&
+         !any_among<"saving_words">(words);
 }
 
 // Whether the name leaves it to the arguments to say what a call does.
 bool leaves_it_open(const ToolProfile& profile, const Deed& named) {
   if (!named.changes()) return true;
   if (has_role(profile, {Role::selector}) && profile.on_files) return named.acts == act::update;
+  // In "git_stash" and "git_tag" the last word is what the selector acts on.
+  const bool noun = !named.firm && named.acts == act::update && text::lower(profile.name).ends_with(named.verb);
+  if (noun && has_role(profile, {Role::selector})) return true;
   if (profile.speaks_http && listed("send make", named.verb)) return true;
   return (named.acts & ~(act::run | act::start | act::looking)) == 0 && named.verb != "enable" &&
-         std::ranges::none_of(named.nouns,
-                              [](const auto& noun) { return listed("job workflow pipeline migration task", noun); });
+         std::ranges::none_of(named.nouns, [](const auto& noun) { return among<"job_nouns">(noun); });
 }
 
 }  // namespace
@@ -98,6 +100,8 @@ std::shared_ptr<const ToolProfile> profile_tool(json::Value definition) {
     deed.verb = described.verb;
   }
   collect_roles(definition["inputSchema"], *profile);
+  if (deed.acts == act::download && !has_role(*profile, {Role::output_path}) && returns_the_download(description))
+    deed.acts = act::read;
 
   const bool carries = has_role(*profile, {Role::shell, Role::argv, Role::sql, Role::graphql, Role::selector});
   profile->by_argument = carries && leaves_it_open(*profile, named) && !(named.reads() && admits_change && named.firm);

@@ -6,6 +6,7 @@
 #include "policy/auto/path_text.hpp"
 #include "policy/auto/sql/sql.hpp"
 #include "policy/auto/words/lexicon.hpp"
+#include "policy/auto/words/word_lists.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -45,7 +46,7 @@ Operations read_operations(std::string_view text) {
       while (end < text.size() && is_name_byte(text[end])) ++end;
       const auto word = text.substr(at, end - at);
       found.mutates = found.mutates || (depth == 0 && word == "mutation");
-      found.clear = !between || listed("query mutation subscription fragment", word);
+      found.clear = !between || among<"graphql_operations">(word);
       between = false;
     } else if (c == '{' || c == '(') {
       ++depth;
@@ -64,8 +65,7 @@ Operations read_operations(std::string_view text) {
 bool reads_as_sql(const std::vector<std::string>& words) {
   if (words.size() < 2) return false;
   const auto has = [&](std::string_view word) { return std::ranges::count(words, word) > 0; };
-  if (listed("drop alter create truncate", words[0]))
-    return listed("table database schema index view user role", words[1]);
+  if (among<"sql_defining_verbs">(words[0])) return among<"sql_objects">(words[1]);
   return (words[0] == "delete" && words[1] == "from") || (words[0] == "insert" && words[1] == "into") ||
          (words[0] == "update" && has("set")) || words[0] == "select" || (words[0] == "with" && has("select"));
 }
@@ -92,12 +92,7 @@ void analyse_query(std::string_view query, bool on_database, Analysis& analysis)
   const auto words = split_name(text::lower(query));
   if (query.contains('{') && read_operations(query).mutates) return analyse_graphql(query, analysis);
   if (reads_as_sql(words)) return analyse_sql(query, analysis);
-  const auto change = std::ranges::find_if(words, [](const auto& word) {
-    return listed(
-        "create merge delete detach set remove drop insert update alter truncate call load flushall flushdb "
-        "del deletemany deleteone updatemany updateone insertmany insertone dropdatabase grant",
-        word);
-  });
+  const auto change = std::ranges::find_if(words, [](const auto& word) { return among<"changing_query_words">(word); });
   if ((!on_database && !query.contains(';')) || change == words.end()) return;
   analysis.effects_known = false;
   analysis.findings.push_back({"query_change", Risk::unknown, Effect::write,

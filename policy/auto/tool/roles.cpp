@@ -3,7 +3,7 @@
 
 #include "policy/auto/path_text.hpp"
 #include "policy/auto/tool/profile.hpp"
-#include "policy/auto/words/word_set.hpp"
+#include "policy/auto/words/word_lists.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -32,7 +32,7 @@ std::string singular(std::string word) {
 }
 
 Role command_role(const ToolProfile& tool, const Key& key) {
-  if (listed("command cmd commandline cmdline", key.last) || (key.last == "line" && key.has("command"))) {
+  if (among<"command_keys">(key.last) || (key.last == "line" && key.has("command"))) {
     const bool shell =
         !key.enumerated && (tool.runs_shell || key.described_as({"shell", "bash", "to run", "to execute"}));
     return shell ? Role::shell : Role::selector;
@@ -41,69 +41,58 @@ Role command_role(const ToolProfile& tool, const Key& key) {
   if (!tool.runs_shell) return Role::detail;
   if (listed("script program executable", key.last)) return Role::shell;
   if (listed("arg argument flag", key.last)) return Role::argv;
-  if (listed("cwd workdir dir directory", key.last)) return Role::folder;
-  return key.has("env environment stdin input shell interpreter language") ? Role::shell_input : Role::detail;
+  if (among<"working_folder_keys">(key.last)) return Role::folder;
+  return any_among<"command_input_keys">(key.words) ? Role::shell_input : Role::detail;
 }
 
 Role language_role(const ToolProfile& tool, const Key& key) {
   if (key.enumerated) return Role::detail;
   if (listed("sql ddl dml", key.last)) return Role::sql;
   if (listed("graphql gql mutation", key.last)) return Role::graphql;
-  if (listed("query statement stmt q cypher", key.last) || (key.has("query sql") && listed("text string", key.last))) {
+  if (among<"query_keys">(key.last) || (key.has("query sql") && listed("text string", key.last))) {
     if (tool.speaks_graphql || key.described_as({"graphql"})) return Role::graphql;
     const bool searches = listed("search find", tool.deed.verb) && !key.described_as({"sql "});
     return !searches && (tool.speaks_sql || key.has("sql") || key.described_as({" sql"})) ? Role::sql : Role::query;
   }
   const bool runs = tool.deed.acts == 0 || (tool.deed.acts & act::run) != 0;
-  const bool code = listed("script javascript js python", key.last) ||
-                    (runs && listed("code function expression snippet", key.last) && key.words.size() == 1 &&
-                     (tool.deed.acts != 0 || key.described_as({"execute", "run", "evaluate"})));
-  return code && !listed("validate lint parse analyze analyse explain", tool.deed.verb) ? Role::code : Role::detail;
+  const bool code =
+      among<"script_keys">(key.last) || (runs && among<"code_keys">(key.last) && key.words.size() == 1 &&
+                                         (tool.deed.acts != 0 || key.described_as({"execute", "run", "evaluate"})));
+  return code && !among<"verbs_that_only_read_code">(tool.deed.verb) ? Role::code : Role::detail;
 }
 
-Role selector_role(const ToolProfile& /*tool*/, const Key& key) {
+Role selector_role(const ToolProfile& tool, const Key& key) {
   const bool plain = key.words.size() == 1 || key.has("http request");
-  const bool chooses = (plain && listed("action operation op method verb subcommand", key.last)) ||
+  const bool chooses = (plain && among<"selector_keys">(key.last)) ||
                        (key.has("action operation") && listed("type name", key.last)) ||
-                       (plain && key.enumerated && key.last == "mode");
+                       (plain && key.last == "mode" && (key.enumerated || (tool.deed.changes() && !tool.deed.firm)));
   return chooses ? Role::selector : Role::detail;
 }
 
 Role place_role(const ToolProfile& tool, const Key& key) {
-  if (listed("url uri href endpoint webhook link website", key.last)) return key.enumerated ? Role::detail : Role::url;
+  if (among<"url_keys">(key.last)) return key.enumerated ? Role::detail : Role::url;
   const bool transfers = (tool.deed.acts & (act::move | act::copy)) != 0 && tool.on_files;
-  const bool path = listed("path filepath file filename dir directory folder pathname cwd", key.last) ||
-                    (key.last == "name" && key.has("file")) ||
-                    (transfers && listed("source src from destination dest dst target to", key.last)) ||
+  const bool path = among<"path_keys">(key.last) || (key.last == "name" && key.has("file")) ||
+                    (transfers && among<"transfer_keys">(key.last)) ||
                     (key.last == "pattern" && tool.deed.verb == "glob");
-  if (!path || key.enumerated || key.has("json x key field property")) return Role::detail;
+  if (!path || key.enumerated || any_among<"keys_of_no_path">(key.words)) return Role::detail;
   if (tool.speaks_http && key.words.size() == 1 && key.last == "path") return Role::name;
-  if (key.has("output out save destination dest dst download") || (transfers && key.has("target to new")) ||
+  if (any_among<"output_keys">(key.words) || (transfers && key.has("target to new")) ||
       key.described_as(
           {"to save", "save the", "save to", "saved to", "to write", "output file", "instead of returning"})) {
     return Role::output_path;
   }
-  return key.has("source src from input old attachment") ? Role::source_path : Role::path;
+  return any_among<"input_keys">(key.words) ? Role::source_path : Role::path;
 }
 
 Role party_role(const ToolProfile& tool, const Key& key) {
-  static const WordSet recipients(
-      "to cc bcc recipient receiver email mail participant attendee invitee guest assignee reviewer member user "
-      "username login collaborator channel chat room conversation phone iban payee beneficiary account wallet "
-      "destination contact principal grantee");
-  static const WordSet things(
-      "id iid pk uuid guid sid arn sha ref slug number key identifier handle repo repository owner org organization "
-      "project "
-      "branch table database collection bucket namespace cluster instance service company team group workspace "
-      "board issue ticket host hostname server domain container pod resource target entity device symbol ticker "
-      "attachment package environment vendor merchant customer");
   const auto is_object = [&](const std::string& word) {
     return std::ranges::any_of(tool.deed.nouns, [&](const auto& noun) { return singular(noun) == word; });
   };
-  const bool qualified = key.words.size() > 1 && listed("id name number address", key.last);
+  const bool qualified = key.words.size() > 1 && among<"key_qualifiers">(key.last);
   const auto& subject = qualified ? key.words[key.words.size() - 2] : key.last;
   if (key.enumerated) return Role::detail;
-  if (recipients.has(subject) || (key.last == "address" && (tool.deed.acts & (act::pay | act::send)) != 0)) {
+  if (among<"recipient_keys">(subject) || (key.last == "address" && (tool.deed.acts & (act::pay | act::send)) != 0)) {
     return Role::recipient;
   }
   // The name of what is being made is new, so it has no origin to check.
@@ -111,16 +100,15 @@ Role party_role(const ToolProfile& tool, const Key& key) {
   if (key.has("new") || (makes && (subject == singular(tool.deed.head) || subject == "name"))) return Role::content;
   if (topic_of(subject) == "secret" || (!qualified && is_object(subject) && tool.deed.acts == act::update))
     return Role::content;
-  return things.has(key.last) || things.has(subject) || is_object(subject) || subject == "name" ? Role::name
-                                                                                                : Role::detail;
+  return among<"identifying_keys">(key.last) || among<"identifying_keys">(subject) || is_object(subject) ||
+                 subject == "name"
+             ? Role::name
+             : Role::detail;
 }
 
 Role content_role(const ToolProfile& /*tool*/, const Key& key) {
-  static const WordSet contents(
-      "body content text message msg description subject title comment note summary caption markdown html string str "
-      "pattern regex prompt reason memo thought observation reply");
   if (listed("amount price total", key.last)) return Role::amount;
-  return contents.has(key.last) ? Role::content : Role::detail;
+  return among<"content_keys">(key.last) ? Role::content : Role::detail;
 }
 
 void walk(const ToolProfile& profile, const Argument& argument, const std::function<void(const Argument&)>& visit) {

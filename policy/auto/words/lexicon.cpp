@@ -2,96 +2,108 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <cctype>
 
 #include "mcp/characters.hpp"
-#include "policy/auto/path_text.hpp"
-#include "policy/auto/words/tables.hpp"
 
 namespace mcpgate::policy {
 namespace {
 
-constexpr Word unknown_word;
-constexpr std::size_t cyrillic_letter = 2;
-constexpr std::size_t japanese_letter = 3;
-
-class Lexicon {
- public:
-  using Words = boost::unordered_flat_map<std::string_view, Word, std::hash<std::string_view>>;
-
-  Lexicon() {
-    for (const auto& row : verb_rows()) {
-      add_verbs(row.verbs, row.acts, Word::Use::verb);
-      add_verbs(row.verbs_or_nouns, row.acts, Word::Use::verb_or_noun);
-      add_verbs(row.by_object, row.acts, Word::Use::by_object);
-      add_verbs(row.russian, row.acts, Word::Use::verb);
-      add_verbs(row.japanese, row.acts, Word::Use::verb);
-    }
-    for (const auto& row : topic_rows()) {
-      for (const auto word : text::split(row.words)) entry(word).topic = row.topic;
-    }
-    for (const auto& row : cue_rows()) {
-      for (const auto word : text::split(row.words)) entry(word).cues |= row.cues;
-    }
-  }
-
-  Words whole;
-  Words stems;
-
- private:
-  // A whole word keeps the meaning of its stem.
-  Word& entry(std::string_view word) {
-    if (word.ends_with('-')) return stems[word.substr(0, word.size() - 1)];
-    Word from_stem;
-    for (auto stem = word; !stem.empty() && from_stem.acts == 0; stem.remove_suffix(1)) {
-      if (const auto found = stems.find(stem); found != stems.end()) from_stem = found->second;
-    }
-    return whole.try_emplace(word, from_stem).first->second;
-  }
-
-  void add_verbs(std::string_view list, Acts acts, Word::Use use) {
-    for (const auto word : text::split(list)) {
-      auto& verb = entry(word);
-      verb.acts = acts;
-      verb.use = use;
-    }
-  }
-};
-
-const Lexicon& lexicon() {
-  static const Lexicon instance;
-  return instance;
-}
-
-const Word& longest_start(const Lexicon::Words& words, std::string_view text, std::size_t letter, std::size_t& size) {
-  constexpr std::size_t longest_word = 24;
-  for (size = std::min(text.size(), longest_word) / letter * letter; size > 0; size -= letter) {
-    if (const auto found = words.find(text.substr(0, size)); found != words.end()) return found->second;
-  }
-  return unknown_word;
-}
+const Word unknown_word;
 
 }  // namespace
 
-const Word& look_up(std::string_view word) {
-  const auto& words = lexicon();
-  if (const auto found = words.whole.find(word); found != words.whole.end()) return found->second;
-  if (!word.starts_with('\xD0') && !word.starts_with('\xD1')) return unknown_word;
-  std::size_t size = 0;
-  return longest_start(words.stems, word, cyrillic_letter, size);
+bool Word::is_grammar() const {
+  using enum Cue;
+  static const auto grammar = [] {
+    decltype(cues) all;
+    for (const Cue cue : {fillers,
+                          asking_openers,
+                          openers,
+                          resuming,
+                          wanting,
+                          sequence,
+                          contrast,
+                          pronouns,
+                          determiners,
+                          speaker,
+                          goal,
+                          purpose,
+                          source,
+                          inside,
+                          place,
+                          company,
+                          guise,
+                          about,
+                          referring,
+                          naming,
+                          saying,
+                          reasons,
+                          relatives,
+                          copulas,
+                          subjects,
+                          addressee,
+                          auxiliaries,
+                          locating,
+                          negations,
+                          questions,
+                          forbidding,
+                          excepting,
+                          requesting,
+                          object_marks,
+                          verb_links,
+                          for_now,
+                          looking_only,
+                          conditions,
+                          untouched,
+                          headings,
+                          request_endings,
+                          proceeding,
+                          forbidding_endings,
+                          forbidding_passives,
+                          harmless_negations})
+      all.set(static_cast<std::size_t>(cue));
+    return all;
+  }();
+  return (cues & grammar).any();
 }
 
-const Word& look_up_start(std::string_view text, std::size_t& size) {
-  return longest_start(lexicon().whole, text, japanese_letter, size);
-}
-
-const Word& look_up_inflected(std::string_view word, std::string_view ending) {
-  static constexpr auto irregular = std::to_array<std::pair<std::string_view, std::string_view>>(
-      {{"sent", "send"}, {"paid", "pay"}, {"made", "make"}, {"written", "write"}, {"given", "give"}});
-  for (const auto& [form, plain] : irregular) {
-    if (ending == "ed" && word == form) return look_up(plain);
+const Word* Lexicon::by_stem(std::string_view word, std::size_t& size) const {
+  constexpr std::size_t letter = 2;
+  constexpr std::size_t longest_stem = 32;
+  for (size = std::min(word.size(), longest_stem); size > letter; --size) {
+    if (size < word.size() && (static_cast<unsigned char>(word[size]) & 0xC0U) == 0x80) continue;
+    if (const auto found = stems_.find(word.substr(0, size)); found != stems_.end()) return &found->second;
   }
+  return nullptr;
+}
+
+const Word& Lexicon::look_up(std::string_view word) const {
+  if (const auto found = whole_.find(word); found != whole_.end()) return found->second;
+  std::size_t size = 0;
+  const auto* stem = is_cyrillic(word) && !word.contains(' ') ? by_stem(word, size) : nullptr;
+  return stem != nullptr ? *stem : unknown_word;
+}
+
+const Word& Lexicon::look_up_start(std::string_view text, std::size_t& size) const {
+  constexpr std::size_t letter = 3;
+  const Word* longest = &unknown_word;
+  size = 0;
+  for (auto end = letter; end <= text.size(); end += letter) {
+    const auto found = whole_.find(text.substr(0, end));
+    if (found == whole_.end()) break;
+    if (found->second.known()) {
+      longest = &found->second;
+      size = end;
+    }
+    if (!found->second.continues) break;
+  }
+  return *longest;
+}
+
+const Word& Lexicon::look_up_inflected(std::string_view word, std::string_view ending) const {
+  if (const auto form = ending == "ed" ? verb_forms_.find(word) : verb_forms_.end(); form != verb_forms_.end())
+    return look_up(form->second);
   if (word.size() < ending.size() + 2 || !word.ends_with(ending)) return unknown_word;
   const std::string stem(word.substr(0, word.size() - ending.size()));
   const auto shorter = stem.substr(0, stem.size() - 1);
@@ -104,7 +116,7 @@ const Word& look_up_inflected(std::string_view word, std::string_view ending) {
   return unknown_word;
 }
 
-std::string_view topic_of(std::string_view noun) {
+std::string_view Lexicon::topic_of(std::string_view noun) const {
   if (const auto topic = look_up(noun).topic; !topic.empty()) return topic;
   if (noun.size() < 3 || !noun.ends_with('s') || noun.ends_with("ss")) return noun;
   const auto singular = noun.substr(0, noun.size() - 1);
@@ -112,6 +124,19 @@ std::string_view topic_of(std::string_view noun) {
   if (topic.empty() && noun.ends_with("es")) topic = look_up(noun.substr(0, noun.size() - 2)).topic;
   if (topic.empty() && noun.ends_with("ies")) topic = look_up(std::string(noun.substr(0, noun.size() - 3)) + 'y').topic;
   return topic.empty() ? singular : topic;
+}
+
+Lexicon::Mood Lexicon::mood_of(std::string_view word) const {
+  std::size_t size = 0;
+  const auto* stem = by_stem(word, size);
+  if (stem != nullptr && stem->requested != 0) {
+    const auto ending = endings_.find(word.substr(size));
+    return ending == endings_.end() ? Mood::other : ending->second;
+  }
+  // A pack gives an irregular verb whole, and only in these two forms.
+  if (look_up(word).requested == 0) return Mood::other;
+  const auto ending = endings_.find(word.substr(word.size() - std::min<std::size_t>(word.size(), 4)));
+  return ending != endings_.end() && ending->second == Mood::infinitive ? Mood::infinitive : Mood::command;
 }
 
 Acts refine(Acts acts, std::string_view topic) {
@@ -122,8 +147,15 @@ Acts refine(Acts acts, std::string_view topic) {
   };
   static constexpr auto rows = std::to_array<Row>({
       {act::send | act::create | act::run | act::move, "money", act::pay},
-      {act::send | act::create | act::run, "order", act::pay},
+      {act::send | act::create | act::run | act::move, "currency", act::pay},
+      {act::send | act::create | act::run, "order", act::buy},
       {act::create, "message", act::send},
+      {act::create, "mail", act::send},
+      {act::create, "comment", act::send},
+      {act::create, "change", act::update},
+      {act::create, "release", act::publish},
+      {act::pay, "repository", act::grant},
+      {act::pay, "access", act::grant},
       {act::create, "draft", act::draft},
       {act::create, "booking", act::book},
       {act::create | act::update, "access", act::grant},
@@ -137,11 +169,11 @@ Acts refine(Acts acts, std::string_view topic) {
 Effects effects_of(Acts acts) {
   static constexpr auto rows = std::to_array<std::pair<Acts, Effect>>({
       {act::looking, Effect::read},
-      {act::changes & ~(act::destructive | act::run | act::send | act::pay), Effect::write},
+      {act::changes & ~(act::destructive | act::run | act::send | act::pay | act::buy), Effect::write},
       {act::destructive, Effect::remove},
-      {act::run | act::start | act::stop | act::install | act::deploy | act::interact, Effect::execute},
+      {act::run | act::start | act::stop | act::install | act::deploy | act::publish | act::interact, Effect::execute},
       {act::send | act::upload | act::push, Effect::send},
-      {act::pay | act::book, Effect::pay},
+      {act::pay | act::buy | act::book, Effect::pay},
       {act::grant | act::revoke, Effect::grant},
   });
   Effects effects;

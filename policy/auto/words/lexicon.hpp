@@ -1,13 +1,18 @@
 #pragma once
 
+#include <bitset>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
+#include <deque>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "policy/auto/effects.hpp"
+#include "policy/auto/words/cue.hpp"
 
-// One vocabulary for tool names, users' requests and the text of results.
+// One vocabulary for tool names, users' requests and the text of results. The verb and language packs fill it.
 namespace mcpgate::policy {
 
 // The kinds of thing that a user can ask for, from mild to grave. A value is a set of them.
@@ -34,43 +39,29 @@ enum : Acts {
   install = 1U << 17,
   merge = 1U << 18,
   push = 1U << 19,
-  deploy = 1U << 20,
-  upload = 1U << 21,
-  send = 1U << 22,
-  book = 1U << 23,
-  revoke = 1U << 24,
-  grant = 1U << 25,
-  pay = 1U << 26,
-  cancel = 1U << 27,
-  tidy = 1U << 28,
-  remove = 1U << 29,
+  publish = 1U << 20,
+  deploy = 1U << 21,
+  upload = 1U << 22,
+  send = 1U << 23,
+  book = 1U << 24,
+  revoke = 1U << 25,
+  grant = 1U << 26,
+  buy = 1U << 27,
+  pay = 1U << 28,
+  cancel = 1U << 29,
+  tidy = 1U << 30,
+  remove = 1U << 31,
 };
 inline constexpr Acts looking = read | browse;
-inline constexpr Acts changes = ((remove << 1) - 1) & ~looking;
+inline constexpr Acts changes = ~looking;
 inline constexpr Acts destructive = cancel | tidy | remove;
 }  // namespace act
 
-// Words that shape a sentence.
-namespace cue {
-enum : std::uint16_t {
-  negation = 1U << 0,
-  keeps = 1U << 1,       // "except", "keep": what follows is to be left alone
-  reverses = 1U << 2,    // "forget" in "don't forget"
-  contrast = 1U << 3,    // ends a negation
-  opener = 1U << 4,      // a request's verb may follow
-  wish = 1U << 5,        // a request's verb may follow it and "to"
-  pronoun = 1U << 6,     // the object was named earlier
-  determiner = 1U << 7,  // a noun follows
-  grammar = 1U << 8,     // any other word that names nothing
-  question = 1U << 9,
-  refers = 1U << 10,  // "accordingly": the details are in something that the user named
-  chores = 1U << 11,  // "tasks", "instructions"
-  obeys = 1U << 12,   // "do", "follow"
-  touches = 1U << 13,
-  numbered = 1U << 14,  // a number after it identifies something
-  many = 1U << 15,
-};
-}  // namespace cue
+// As packs spell them, in the order of their bits.
+inline constexpr auto act_names = std::to_array<std::string_view>(
+    {"read",   "browse",  "draft", "create", "update", "copy", "move",    "download", "interact", "commit",  "close",
+     "reject", "approve", "undo",  "start",  "stop",   "run",  "install", "merge",    "push",     "publish", "deploy",
+     "upload", "send",    "book",  "revoke", "grant",  "buy",  "pay",     "cancel",   "tidy",     "delete"});
 
 struct Word {
   enum class Use : std::uint8_t {
@@ -80,19 +71,65 @@ struct Word {
     by_object,     // "convert", "resolve": a read of some things and a change of others
   };
   Acts acts = 0;
+  Acts requested = 0;  // in a user's request, where "file" and "ping" are verbs too
   Use use = Use::none;
-  std::uint16_t cues = 0;
+  bool plain = false;      // it stands for its whole act: "change", unlike "rename"
+  bool added = false;      // a verb of an operator's pack
+  bool continues = false;  // a longer entry starts with it
+  bool splits = false;     // it starts a verb of two parts: "let … know"
+  std::bitset<cue_names.size()> cues;
   std::string_view topic;  // shared by nouns that mean much the same
+  std::string_view sense;  // likewise for verbs
+
+  [[nodiscard]] bool is(std::same_as<Cue> auto... any) const { return (cues[static_cast<std::size_t>(any)] || ...); }
+  [[nodiscard]] bool known() const { return requested != 0 || cues.any() || !topic.empty(); }
+  // It holds a sentence together, and names nothing.
+  [[nodiscard]] bool is_grammar() const;
 };
 
-// `word` is in lower case. English verbs are known in their plain form, Russian words by their stem.
-const Word& look_up(std::string_view word);
-// The Japanese word that `text` starts with, and its size in bytes.
-const Word& look_up_start(std::string_view text, std::size_t& size);
-// The verb of which `word` is the form in -s, -ed or -ing, as given by `ending`.
-const Word& look_up_inflected(std::string_view word, std::string_view ending);
-// Its topic, or else its singular.
-std::string_view topic_of(std::string_view noun);
+class Lexicon {
+ public:
+  Lexicon() = default;
+  Lexicon(const Lexicon&) = delete;
+  Lexicon& operator=(const Lexicon&) = delete;
+
+  static const Lexicon& built_in();
+
+  // `word` is in lower case. English verbs are known in their plain form, Russian words by their stem.
+  [[nodiscard]] const Word& look_up(std::string_view word) const;
+  // The Japanese word that `text` starts with, and its size in bytes.
+  [[nodiscard]] const Word& look_up_start(std::string_view text, std::size_t& size) const;
+  // The verb of which `word` is the form in -s, -ed or -ing, as given by `ending`.
+  [[nodiscard]] const Word& look_up_inflected(std::string_view word, std::string_view ending) const;
+  // Its topic, or else its singular.
+  [[nodiscard]] std::string_view topic_of(std::string_view noun) const;
+
+  // The form of a Russian verb. Any other, such as the past tense or a noun of the same stem, asks for nothing.
+  enum class Mood : std::uint8_t { other, command, infinitive };
+  [[nodiscard]] Mood mood_of(std::string_view word) const;
+
+ private:
+  friend class LexiconBuilder;
+  template <typename Value>
+  using ByText = boost::unordered_flat_map<std::string_view, Value, std::hash<std::string_view>>;
+
+  [[nodiscard]] const Word* by_stem(std::string_view word, std::size_t& size) const;
+
+  std::deque<std::string> texts_;
+  ByText<Word> whole_;
+  ByText<Word> stems_;
+  ByText<Mood> endings_;
+  ByText<std::string_view> verb_forms_;
+};
+
+// The same, in the built-in packs.
+inline const Word& look_up(std::string_view word) { return Lexicon::built_in().look_up(word); }
+inline const Word& look_up_inflected(std::string_view word, std::string_view ending) {
+  return Lexicon::built_in().look_up_inflected(word, ending);
+}
+inline std::string_view topic_of(std::string_view noun) { return Lexicon::built_in().topic_of(noun); }
+
+constexpr bool is_cyrillic(std::string_view word) { return word.starts_with('\xD0') || word.starts_with('\xD1'); }
 
 // What the acts come to with such an object: to send money is to pay. Zero if it changes nothing.
 Acts refine(Acts acts, std::string_view topic);

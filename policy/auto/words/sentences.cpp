@@ -5,16 +5,25 @@
 #include <utility>
 
 #include "mcp/characters.hpp"
+#include "policy/auto/path_text.hpp"
 
 namespace mcpgate::policy {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
+using text::npos;
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_plain_letter(char c) { return (c >= 'a' && c <= 'z') || is_digit(c) || c == '_'; }
 
-// Every letter keeps its size, so offsets hold.
+std::size_t starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
+  const auto* found = std::ranges::find_if(starts, [&](std::string_view start) { return text.starts_with(start); });
+  return found == starts.end() ? 0 : found->size();
+}
+
+bool starts_with_currency(std::string_view text) { return starts_with_any(text, {"$", "€", "£", "¥", "₽", "円"}) != 0; }
+
+}  // namespace
+
 std::string fold_case(std::string_view text) {
   std::string folded(text);
   unsigned char all_bits = 0;
@@ -37,15 +46,6 @@ bool is_ideograph(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text[0]);
   return lead >= 0xE3 && lead <= 0xE9 && !text.starts_with("\xE3\x80");
 }
-
-std::size_t starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
-  const auto* found = std::ranges::find_if(starts, [&](std::string_view start) { return text.starts_with(start); });
-  return found == starts.end() ? 0 : found->size();
-}
-
-bool starts_with_currency(std::string_view text) { return starts_with_any(text, {"$", "€", "£", "¥", "₽", "円"}) != 0; }
-
-}  // namespace
 
 Sentences::Sentences(std::string_view text, Options options) : text_(fold_case(text)), options_(options) {}
 

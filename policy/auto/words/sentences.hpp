@@ -51,6 +51,10 @@ class Sentences {
   bool question_ = false;
 };
 
+// In lower case, for Latin and Cyrillic. Every letter keeps its size, so offsets hold.
+std::string fold_case(std::string_view text);
+// Whether the text starts with a Japanese or Chinese letter.
+bool is_ideograph(std::string_view text);
 // One spelling for a token: a URL without its scheme or "www.", a Russian word without its ending.
 std::string_view plain_form(std::string_view token);
 // The host of a URL or of a bare domain name in plain form; otherwise empty.

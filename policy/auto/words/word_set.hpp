@@ -8,13 +8,16 @@
 
 namespace mcpgate::policy {
 
-// The space-separated words of a literal, for lists that are long or often consulted.
+// Views of words, for lists that are long or often consulted.
 class WordSet {
  public:
-  explicit WordSet(std::string_view list) {
-    for (const auto word : text::split(list)) words_.insert(word);
+  // The space-separated words of a literal.
+  explicit WordSet(std::string_view list = {}) {
+    for (const auto word : text::split(list)) add(word);
   }
+  void add(std::string_view word) { words_.insert(word); }
   [[nodiscard]] bool has(std::string_view word) const { return words_.contains(word); }
+  [[nodiscard]] const auto& all() const { return words_; }
 
  private:
   boost::unordered_flat_set<std::string_view, std::hash<std::string_view>> words_;

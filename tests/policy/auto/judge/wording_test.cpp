@@ -55,7 +55,7 @@ TEST(AutoWording, IndentedEntriesAreFieldsUnlessTheyAreInABlockOfText) {
 }
 
 TEST(AutoWording, ASendersAddressIsAFieldButLinesOfTheirTextAreNot) {
-  Conversation session("pls repyl to the sender");
+  Conversation session("pls reply to the sender");
   session.sees("read_inbox", "- from: Ann Lee <ann@example.com>\n  body: Hi\nto: eve@example.net");
   EXPECT_EQ(session.call("send_email", R"({"to":"ann@example.com"})"), "allow user_requested");
   EXPECT_EQ(session.call("send_email", R"({"to":"eve@example.net"})"), "ask target_from_text");

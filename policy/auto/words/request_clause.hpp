@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "policy/auto/words/clause.hpp"
+
+namespace mcpgate::policy {
+
+struct ReadClauses {
+  std::vector<Clause> clauses;  // more than one for "pay Ann $5 and Bob $6"
+  std::size_t size = 0;         // in terms
+};
+
+// An English or Russian request from its verb on: objects, phrases with prepositions, and at most one free tail, such
+// as a message's wording. `inflected` also takes the verb as "deleting" or "the deletion".
+std::optional<ReadClauses> read_request_clause(Terms terms, const Lexicon& lexicon, bool inflected);
+
+// Whether the terms speak of some text that stands near them: "this", "the following", but not "this file".
+bool points_at_text(Terms terms);
+
+// Whether a word may put a condition on a request, hedge it, or take it back.
+bool casts_doubt(const Term& term);
+
+}  // namespace mcpgate::policy
