@@ -56,7 +56,7 @@ constexpr auto word_lists = std::to_array<Named<WordList>>({{"secret_names", &Li
                                                             {"local_task_words", &Lists::local_task_words},
                                                             {"test_words", &Lists::test_words},
                                                             {"outward_modules", &Lists::outward_modules},
-                                                            {"folder_variables", &Lists::folder_variables},
+                                                            {"flag_variables", &Lists::flag_variables}, {"plain_flags", &Lists::plain_flags}, {"folder_variables", &Lists::folder_variables},
                                                             {"pure_names", &Lists::pure_names},
                                                             {"evaluating_names", &Lists::evaluating_names},
                                                             {"running_names", &Lists::running_names},

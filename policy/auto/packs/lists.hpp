@@ -26,7 +26,7 @@ struct Lists {
   WordList read_verbs, delete_verbs, grant_verbs, run_verbs, secret_verbs, publish_verbs, weak_read_verbs, saving_verbs,
       verbs_also_nouns, heavy_nouns, secret_nouns, shell_variables, program_variables, plain_variables,
       secret_variables, outward_task_words, doubtful_task_words, local_task_words, test_words, outward_modules,
-      folder_variables;
+      flag_variables, plain_flags, folder_variables;
 
   // Source code and build files
   WordList pure_names, running_names, evaluating_names, fetching_names, decoding_names, connecting_names,

@@ -145,6 +145,7 @@ class CodeReader {
   std::string read_as_argument() && {
     read_signs();
     const auto value = code_.text.substr(code_.text.substr(0, code_.text.find(' ')).find('=') + 1);
+    if (value.size() < code_.text.size() && !code_.text.starts_with('-')) read_program_name(value);
     if (value.contains(' ') && place_.nesting <= deepest_nesting) read_command(value, false);
     return std::move(found_);
   }
@@ -293,14 +294,19 @@ class CodeReader {
             command.starts_with("rm "));
   }
 
+  // The value of a variable, which a recipe may run.
+  void read_program_name(std::string_view value) {
+    const auto* program = shell::catalog_of(settings_.packs.get()).find(value.substr(0, value.find(' ')));
+    if (program != nullptr && (program->has(shell::Trait::uses_network) || program->has(shell::Trait::verb_decides)))
+      note("uses the network", value);
+  }
+
   // `test: deploy` runs that target, and `TOOL = curl` says what a recipe's program is.
   void read_rule(std::string_view line) {
     const auto rule = line.substr(0, line.find(';'));
     if (const auto equals = rule.find('='); equals != text::npos) {
       const auto value = trimmed(line.substr(equals + 1));
-      const auto* program = shell::catalog_of(settings_.packs.get()).find(value.substr(0, value.find(' ')));
-      if (program != nullptr && (program->has(shell::Trait::uses_network) || program->has(shell::Trait::verb_decides)))
-        note("uses the network", value);
+      read_program_name(value);
       if (value.contains(' ') && reaches_others(value)) read_command(without_variables(value), false);
     } else if (const auto colon = rule.find(':'); colon != text::npos && !rule.starts_with('.')) {
       read_command(without_variables("make " + std::string(rule.substr(colon + 1))), false);

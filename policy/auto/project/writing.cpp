@@ -26,16 +26,22 @@ Location folder_above(Location at) {
   return at;
 }
 
+bool names_old_text(std::string_view key) { return key.starts_with("old") || key == "search" || key == "find"; }
+
 // The texts among a call's arguments.
 struct Texts {
+  bool edits = false;
   std::string added;
   std::string replaced;
 
   void gather(std::string_view key, json::Value value) {
     for (const auto element : value.elements()) gather(key, element);
-    for (const auto member : value.members()) gather(member.key, member.value);
+    // Only one text is replaced at a time. A second would be there to excuse what is written.
+    int olds = 0;
+    for (const auto member : value.members()) olds += names_old_text(member.key) ? 1 : 0;
+    for (const auto member : value.members()) gather(olds > 1 ? "" : member.key, member.value);
     if (!value.is_string() || key.ends_with("path")) return;
-    std::string& all = key.starts_with("old") || key == "search" || key == "find" ? replaced : added;
+    std::string& all = edits && names_old_text(key) ? replaced : added;
     all.append(all.empty() ? "" : "\n").append(value.string());
   }
 };
@@ -106,11 +112,11 @@ void note_tool_writes(const ToolProfile& tool, json::Value arguments, const Auto
   const bool carries_command = std::ranges::any_of(
       tool.roles, [](const auto& entry) { return entry.second == Role::shell || entry.second == Role::argv; });
   if (!place.local || carries_command || !analysis.effects.any_of(Effect::write)) return;
-  Texts texts;
+  Texts texts{.edits = !text::listed("write create save", tool.deed.verb)};
   texts.gather("", arguments);
   const auto& deed = tool.deed;
   const bool folder = text::listed("directory dir folder", deed.head);
-  const bool replaces = text::listed("write create save", deed.verb) && texts.replaced.empty() && !arguments["mode"];
+  const bool replaces = !texts.edits && !arguments["mode"];
   const Writing how = folder ? Writing::maybe_folder : replaces ? Writing::whole : Writing::part;
   std::vector<Location> written;
   for (const Target& target : analysis.targets) {

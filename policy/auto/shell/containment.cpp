@@ -88,13 +88,15 @@ class RunJudge {
     if (context_.place.local) examine();
     const Hazard& hazard = hazard_here();
     const bool outward = !task_.act.empty();
-    context_.report(hazard, outward ? run_.invoked : run_.name,
-                    outward ? std::vector<std::string>() : std::move(run_.subjects));
+    context_.report(hazard, run_.name, std::move(run_.subjects));
     Finding& finding = context_.analysis.findings.back();
     if (!outward && run_.hazard->id == "project_code") finding.id = run_.hazard->id;
     if (unclear_) finding.risk = Risk::unknown;
     finding.act = outward ? task_.act : act_of_run(run_);
-    if (outward) finding.subjects = std::move(task_.others);
+    if (outward) {
+finding.action = run_.invoked;
+finding.subjects = std::move(task_.others);
+}
     if (!beyond_.empty() && !outward)
       finding.sentence = finding.sentence.substr(0, finding.sentence.rfind(", which")) + ", which " + beyond_;
     finding.command = runs_code_ ? run_.invoked : run_.name;
@@ -170,11 +172,12 @@ class RunJudge {
     if (unclear_ || !context_.spend(word.text.size())) return;
     if (!word.known) return context_.report("runtime_value", word.text);
     std::string_view value = word.text;
-    if (value.find_first_of(" (") != npos) {
+    if (value.find_first_of(" (=") != npos) {
       const auto reach = reach_of_argument(value, context_.settings, context_.place, context_.budget());
       if (!reach.empty()) return note_unclear("is given text that " + reach);
     }
     value.remove_prefix(value.substr(0, value.find("://")).find('=') + 1);
+    if (text::any_glob_matches("-I/usr/* -L/usr/* -I/opt/* -L/opt/*", value)) return;
     if (value.size() > 2 && value[0] == '-' && is_letter(value[1])) value.remove_prefix(2);
     if (value.contains("://") || text::glob_matches("?*@?*.?*:*", value)) {
       const auto host = url_host(value);
@@ -191,10 +194,10 @@ class RunJudge {
   void examine_path(const Word& path) {
     for (const Location& at : context_.locations(path.text)) {
       if (at.secret && text::base_name(path.text).contains('.')) context_.touch(path, Effect::read);
-      const bool ordinary = runs_code_ ? at.in_workspace : at.zone == Zone::workspace;
+      
       // A plain name in a folder outside the workspace says no more than that folder does.
       const bool leaves = path.text.find_first_of("/~") == 0 || path.text.contains("..") || at.in_workspace;
-      if (!ordinary && leaves && !at.scratch && at.zone != Zone::sink)
+      if (at.zone != Zone::workspace && leaves && !at.scratch && at.zone != Zone::sink)
         note_unclear("is given " + text::brief(path.text) + ", no ordinary file of the workspace");
       note_suspect(at);
     }
@@ -241,7 +244,7 @@ void report_script(Context& context, std::string_view runner, const Word& script
     add_leading_tasks(run);
   }
   for (const auto task : std::span(run.tasks).subspan(!run.tasks.empty() && run.tasks[0] == name ? 1 : 0)) {
-    if (!outward_task(context, task, false).act.empty()) run.invoked.append(" ").append(text::brief(task));
+    if (!outward_task(context, task, false).act.empty()) run.invoked.append(" ").append(text::brief(run.subjects.emplace_back(task)));
   }
   report_run(context, std::move(run));
   auto& sentence = context.analysis.findings.back().sentence;

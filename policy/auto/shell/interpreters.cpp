@@ -43,6 +43,12 @@ Tokens scan(const Lists& lists, std::string_view code) {
   return tokens;
 }
 
+// The signs in the packs are those of general languages, and not of make's, awk's or AppleScript.
+bool is_readable(const Context& context, std::string_view interpreter) {
+  const auto* program = context.programs.find(interpreter);
+  return interpreter.starts_with("deno ") || (program != nullptr && program->has(Trait::runs_input) && !program->has(Trait::code_is_not_read));
+}
+
 void report_inline(Context& context, std::string_view interpreter, std::string_view source) {
   // In Perl, Ruby and PHP, backquotes and a pipe in `open` start a shell, and so does `eval` with no brackets.
   const bool starts_shells = !text::any_glob_matches("python* pypy* py node* ts* deno* vite*", interpreter) &&
@@ -93,7 +99,7 @@ void judge_inline(Context& context, std::string_view interpreter, const Data& co
   if (uses(lists.connecting_names) && (runs || std::ranges::count(tokens.names, "dup2") > 0)) hazard = "remote_access";
   const bool readable =
       hazard == "unseen_code" && !code.taint.secret &&
-      !context.programs.find(interpreter.substr(0, interpreter.find(' ')))->has(Trait::code_is_not_read);
+      is_readable(context, interpreter);
   readable ? report_inline(context, interpreter, *source) : context.report(hazard, interpreter);
 
   for (const auto tree : tokens.trees) context.touch({.text = std::string(tree)}, Effect::remove, true);

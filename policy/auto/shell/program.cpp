@@ -136,7 +136,7 @@ class ProgramRun {
     };
     const auto ending = text::base_name(path).contains('.') ? path.substr(path.rfind('.') + 1) : "";
     const bool is_path =
-        use.role == Role::revert_path || path.ends_with('/') || use.word.glob ||
+        use.role == Role::revert_path || path.ends_with('/') || use.word.glob || path.ends_with("file") ||
         context_.lists().source_folders.has(path) ||
         (!ending.empty() && ending != "x" && std::ranges::all_of(ending, [](char c) { return c >= 'A'; })) ||
         std::ranges::any_of(places, with(trace::seen | trace::edited));
@@ -240,6 +240,7 @@ class ProgramRun {
     if (networked && !input_.empty() && call_.hazard->risk == Risk::harmless)
       call_.hazard = &hazard_named("shell_send");
     if (networked || downloads_) output_.taint.remote = context_.seen.remote = true;
+    if (input_.text && !input_.empty() && !call_.has(Trait::passes_lines) && !call_.uses_any({Role::write_path})) output_.taint.reworked = true;
     if (call_.has(Trait::decodes)) output_.taint.decoded = true;
     if (call_.hazard->id == "secret_read") output_.taint.secret = true;
   }

@@ -16,9 +16,10 @@ struct Taint {
   bool remote = false;
   bool decoded = false;
   bool secret = false;
+  bool reworked = false;  // the command's own text, as some filter has changed it
 
   Taint& operator|=(Taint other) {
-    *this = {remote || other.remote, decoded || other.decoded, secret || other.secret};
+    *this = {remote || other.remote, decoded || other.decoded, secret || other.secret, reworked || other.reworked};
     return *this;
   }
 };

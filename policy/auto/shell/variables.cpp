@@ -36,15 +36,19 @@ void judge_setting(Context& context, std::string_view name, const Data& value, b
   const bool capitals = key != name || listed("path cdpath fpath", key) || key.ends_with("_proxy");
   const bool controls =
       ((capitals || exported) && lists.shell_variables.has(key)) || (exported && lists.program_variables.has(key));
+  // NODE_ENV only chooses how to build. The others choose a database, too.
+  const bool goes_live = exported && key != "node_env" && any_glob_matches("*env *environment *stage", key) && value.text &&
+                         any_glob_matches("prod* stag* live", *value.text);
+  if (goes_live) return context.report("shell_environment", name);
   if (!controls || lists.plain_variables.has(key)) return;
   if (lists.folder_variables.has(key) && names_own_folders(context, value)) {
     return report_run(
         context,
         {.hazard = &hazard_named("project_code"), .name = std::string(name) + "=…", .invoked = std::string(name)});
   }
-  if (value.text && ((key.ends_with("editor") && listed("true :", *value.text)) ||
-                     (key == "node_options" && text::glob_matches("--max-old-space-size=????", *value.text))))
-    return;
+  if (value.text && key.ends_with("editor") && listed("true :", *value.text)) return;
+  const auto is_plain = [&](std::string_view flag) { return lists.plain_flags.has(text::lower(flag)); };
+  if (value.text && lists.flag_variables.has(key) && std::ranges::all_of(text::split(*value.text), is_plain)) return;
   if (key.ends_with("pager") && (value.empty() || value.text == "cat")) return;
   const bool no_history = key.starts_with("hist") && (value.empty() || value.text == "/dev/null" || value.text == "0");
   context.report(no_history ? "guard_off" : "shell_environment", name);
@@ -88,7 +92,10 @@ Data variable_value(Context& context, std::string_view name) {
   if (name == "HOME") return {.text = "~"};
   if (name == "PWD") return {.items = {{.text = ".", .found = true}}};
   if (name == "TMPDIR") return {.text = "/tmp"};
-  if (!context.lists().secret_variables.has(text::lower(name))) return {};
+  const auto key = text::lower(name);
+  // In `PYTHONPATH=src:$PYTHONPATH`, what was there adds nothing new.
+  if (key.ends_with("path") && context.lists().folder_variables.has(key)) return {.text = "."};
+  if (!context.lists().secret_variables.has(key)) return {};
   context.report("secret_read", "$" + std::string(name));
   return {.taint = {.secret = true}};
 }
