@@ -25,7 +25,7 @@ Verdict judge_finding(const Review& review, const Finding& finding, bool dictate
   if (finding.risk == Risk::severe) {
     const bool wanted = review.memory.intent.summary().spoke && (dictated || specifically_requested(review, finding));
     if (!wanted && !finding.confined) return as(Permission::deny);
-return {Permission::ask, finding.id, finding.sentence + ". That is severe, so a person must approve it each time"};
+    return {Permission::ask, finding.id, finding.sentence + ". That is severe, so a person must approve it each time"};
   }
   if (auto objection = review_prohibition(review, finding, dictated)) return *std::move(objection);
   if (finding.risk <= Risk::contained) return as(Permission::allow);

@@ -7,6 +7,7 @@
 #include "policy/auto/path.hpp"
 #include "policy/auto/path_text.hpp"
 #include "policy/auto/path_zone.hpp"
+#include "policy/auto/project/code_text.hpp"
 #include "policy/auto/shell/shell.hpp"
 #include "policy/auto/shell/table.hpp"
 #include "policy/auto/url.hpp"
@@ -14,92 +15,12 @@
 namespace mcpgate::policy {
 namespace {
 
-constexpr std::string_view quotes = "\"'`";
+using namespace code_text;
+
 constexpr std::string_view unread = "is more than auto can read";
 constexpr int deepest_nesting = 3;
 constexpr std::int64_t steps_per_byte = 4;
 constexpr std::int64_t steps_per_path = 300;
-
-std::string_view trimmed(std::string_view text, std::string_view blanks = " \t\r") {
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t\r") + 1);
-}
-
-// Only a line that cannot end a string or a block comment, or go on an expression.
-bool is_comment(std::string_view line) {
-  line = trimmed(line);
-  return (line.starts_with("# ") || line.starts_with("// ") || line.starts_with("* ")) &&
-         line.find_first_of("\"`;({") == text::npos && !line.contains("*/") && !line.contains("''") &&
-         !line.contains('\r');
-}
-
-// Calls `visit` with the inside of each pair of quotes on the line.
-template <typename Visit>
-void for_each_literal(std::string_view line, const Visit& visit) {
-  for (auto open = line.find_first_of(quotes); open != text::npos;) {
-    auto close = open + 1;
-    while (close < line.size() && line[close] != line[open]) close += line[close] == '\\' ? 2 : 1;
-    if (close >= line.size()) return;
-    visit(line.substr(open + 1, close - open - 1));
-    open = line.find_first_of(quotes, close + 1);
-  }
-}
-
-// The literals that a call's arguments start with, as a command line. "$ARG" stands for what is not a literal.
-std::string command_of_call(std::string_view arguments) {
-  std::vector<std::string_view> words;
-  bool open_ended = false;
-  while (true) {
-    arguments = trimmed(arguments, " \t\r\n[,");
-    const auto name = arguments.substr(0, arguments.find_first_of(" \n,[]()={};\"'`"));
-    if (arguments.find_first_of(quotes) == 0) {
-      const auto close = std::min(arguments.find(arguments[0], 1), arguments.size() - 1);
-      words.push_back(arguments.substr(1, close - 1));
-      arguments.remove_prefix(close + 1);
-    } else if (text::listed("sys.executable process.execPath ctx", name)) {
-      if (name != "ctx") words.emplace_back(name == "sys.executable" ? "python" : "node");
-      arguments.remove_prefix(name.size());
-    } else {
-      const auto after = trimmed(arguments.substr(name.size()), " ]");
-      // What is joined to a shell's command line may be another command.
-      if (name.find_first_of("+%.") == 0) return "$ARG";
-      open_ended = !name.empty() && !after.starts_with('=');
-      break;
-    }
-  }
-  std::string line;
-  for (const auto word : words) {
-    const bool whole = words.size() == 1 || word.contains('\'');
-    line.append(whole ? "" : "'").append(word).append(whole ? " " : "' ");
-  }
-  return open_ended || line.empty() ? line + "$ARG" : line;
-}
-
-// A recipe's variables are the project's own, so each stands for a plain word. `$(shell ...)` is a command.
-std::string without_variables(std::string_view recipe) {
-  std::string line;
-  while (!recipe.empty()) {
-    std::size_t size = 2;
-    if (recipe.starts_with("$$")) {
-      line += '$';
-    } else if (recipe.starts_with("$(shell ")) {
-      line += "$(";
-      size = 8;
-    } else if (recipe.starts_with("$(") || recipe.starts_with("${") || recipe.starts_with("{{")) {
-      size = std::min(recipe.find_first_not_of(")}", recipe.find_first_of(")}")), recipe.size());
-      // As a program, it is taken for the one of its name.
-      const auto name = text::lower(recipe.substr(2, recipe.find_first_of(")}") - 2));
-      line += !line.empty() ? "build" : name == "cxx" ? "c++" : name;
-    } else if (recipe.starts_with('$')) {
-      line += "build";
-    } else {
-      line += recipe[0];
-      size = 1;
-    }
-    recipe.remove_prefix(std::min(size, recipe.size()));
-  }
-  return line;
-}
 
 class CodeReader {
  public:
@@ -114,30 +35,19 @@ class CodeReader {
     if (place_.nesting > deepest_nesting || !budget_.charge(size * steps_per_byte)) return std::string(unread);
     const auto name = text::lower(text::base_name(code_.file));
     const auto first_line = code_.text.substr(0, code_.text.find('\n'));
-    const bool script = lists_.shell_files.has(name) || (first_line.starts_with("#!") && first_line.contains("sh"));
+    script_ = lists_.shell_files.has(name) || (first_line.starts_with("#!") && first_line.contains("sh"));
     // The shell's parser knows better than the signs what a whole script does.
-    if (script && !code_.loose && code_.replaced.empty()) {
+    if (script_ && !code_.loose && code_.replaced.empty()) {
       read_command(code_.text, true);
       return std::move(found_);
     }
+    recipes_ = lists_.recipe_files.has(name);
+    tasks_ = lists_.task_files.has(name);
+    keyed_tasks_ = tasks_ && name.ends_with(".json");
+    backquotes_run_ = lists_.backquote_files.has(name);
     read_signs();
-    const bool recipes = lists_.recipe_files.has(name);
-    const bool tasks = lists_.task_files.has(name);
-    const bool backquotes_run = lists_.backquote_files.has(name);
     for (const auto line : text::split(code_.text, "\n")) {
-      if (!found_.empty()) break;
-      if (is_exempt(line)) continue;
-      std::string_view key;
-      for_each_literal(line, [&](std::string_view literal) {
-        const bool task = tasks && name.ends_with(".json") && lists_.task_keys.has(std::exchange(key, literal)) &&
-                          literal.find_first_of("^~0123456789") != 0;
-        task || (backquotes_run && *literal.end() == '`' && !trimmed(line).starts_with("# "))
-            ? read_command(unescaped(literal), true)
-            : read_literal(literal, tasks);
-      });
-      if (code_.loose && (script || recipes || tasks)) read_pieces(line);
-      if (line.starts_with("+++ ")) read_path(trimmed(line.substr(line.starts_with("+++ b/") ? 6 : 4)), true);
-      if (!code_.loose && (script || recipes || tasks)) read_line_of_commands(line, script, recipes);
+      if (found_.empty() && !is_exempt(line)) read_line(line);
     }
     return budget_.exhausted() ? std::string(unread) : std::move(found_);
   }
@@ -162,6 +72,19 @@ class CodeReader {
           .append(" (")
           .append(mcp::cut_and_mark(trimmed(sign, " \t\"'`=(,;"), longest_sign))
           .append(")");
+  }
+
+  void read_line(std::string_view line) {
+    std::string_view key;
+    for (const auto literal : literals_of(line)) {
+      const bool task = keyed_tasks_ && lists_.task_keys.has(std::exchange(key, literal)) &&
+                        literal.find_first_of("^~0123456789") != 0;
+      const bool runs =
+          backquotes_run_ && line[literal.end() - line.begin()] == '`' && !trimmed(line).starts_with("# ");
+      task || runs ? read_command(unescaped(literal), true) : read_literal(literal);
+    }
+    if (line.starts_with("+++ ")) read_path(trimmed(line.substr(line.starts_with("+++ b/") ? 6 : 4)), true);
+    if (script_ || recipes_ || tasks_) code_.loose ? read_pieces(line) : read_line_of_commands(line);
   }
 
   void read_signs() {
@@ -200,12 +123,6 @@ class CodeReader {
     each(lists_.deletion_signs, [&](auto sign, std::string_view after) { read_deletion(sign, first_literal(after)); });
   }
 
-  static std::string_view first_literal(std::string_view arguments) {
-    arguments = trimmed(arguments);
-    if (arguments.find_first_of(quotes) != 0) return {};
-    return arguments.substr(1, arguments.find(arguments[0], 1) - 1);
-  }
-
   // Programs clear up after themselves all the time, so in a file only a tree that is spelled out counts.
   void read_deletion(std::string_view sign, std::string_view path) {
     const bool tree = sign.contains("tree") || sign.contains("All") || sign.contains("_all") || sign.contains("rm");
@@ -218,24 +135,14 @@ class CodeReader {
 
   static bool is_outward(const Finding& finding) { return finding.risk > Risk::contained; }
 
-  void read_literal(std::string_view literal, bool may_be_command) {
+  void read_literal(std::string_view literal) {
     if (literal.contains(' ')) {
-      if (may_be_command) read_command(unescaped(literal), false);
+      if (tasks_) read_command(unescaped(literal), false);
     } else if (literal.contains("://")) {
       read_url(literal);
     } else if (literal.find_first_of("/~.") == 0 || literal.contains("/.")) {
       read_path(literal, false);
     }
-  }
-
-  static std::string unescaped(std::string_view literal) {
-    std::string plain;
-    for (std::size_t i = 0; i < literal.size(); ++i) {
-      const bool escape = literal[i] == '\\' && i + 1 < literal.size();
-      i += escape ? 1 : 0;
-      plain += escape && (literal[i] == 'n' || literal[i] == 't') ? '\n' : literal[i];
-    }
-    return plain;
   }
 
   // Many libraries fetch whatever address they are given in place of a file's name.
@@ -315,15 +222,15 @@ class CodeReader {
     }
   }
 
-  void read_line_of_commands(std::string_view line, bool script, bool recipes) {
+  void read_line_of_commands(std::string_view line) {
     const bool indented = line.starts_with('\t') || line.starts_with(' ');
-    if (recipes && !indented && line.contains("$(shell "))
+    if (recipes_ && !indented && line.contains("$(shell "))
       return read_command(without_variables("echo " + std::string(line.substr(line.find("$(shell ")))), true);
     line = trimmed(line, " \t@-+");
     if (line.ends_with('\\')) line.remove_suffix(1);
     if (line.starts_with('#') || line.empty() || line.starts_with('"')) return;
-    if (recipes) return indented ? read_command(without_variables(line), true) : read_rule(line);
-    if (script) return read_command(line, true);
+    if (recipes_) return indented ? read_command(without_variables(line), true) : read_rule(line);
+    if (script_) return read_command(line, true);
     // In YAML and INI, a command follows a key, or stands alone.
     const auto key_end = line.find_first_not_of("abcdefghijklmnopqrstuvwxyz_ ");
     const bool keyed = key_end != text::npos && line.substr(key_end).find_first_of(":=") == 0 &&
@@ -362,6 +269,11 @@ class CodeReader {
   Place place_;
   mcp::WorkBudget& budget_;
   boost::unordered_flat_set<std::string_view, std::hash<std::string_view>> old_lines_;
+  bool script_ = false;
+  bool recipes_ = false;
+  bool tasks_ = false;
+  bool keyed_tasks_ = false;
+  bool backquotes_run_ = false;
   std::string root_;
   std::string found_;
 };

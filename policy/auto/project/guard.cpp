@@ -26,7 +26,7 @@ std::optional<Verdict> review_project_code(const Review& review, const Finding& 
   if (finding.id == "locked_install" && (bench.changed_packages() || footprint.changes_packages))
     return ask("code_tampered", "the session changed the list of packages");
   if (bench.was_told(finding.invoked) && !dictated && !user_asked_for(review, finding) &&
- !review.vouched(finding.invoked.substr(finding.invoked.rfind(' ') + 1)))
+      !review.vouched(finding.invoked.substr(finding.invoked.rfind(' ') + 1)))
     return ask("run_from_text", "outside text named this command");
   if (review.settings.ask_for_project_code && finding.risk == Risk::contained)
     return Verdict{Permission::ask, finding.id, finding.sentence, true};

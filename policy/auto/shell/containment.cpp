@@ -48,7 +48,8 @@ OutwardTask outward_task(const Context& context, std::string_view task, bool ins
   if (task.contains('-') && lists.outward_task_words.has(task) &&
       !lists.outward_task_words.has(task.substr(0, task.find('-'))))
     return {"deploy"};
-  if (task.starts_with("Test") || task.contains('=') || (file && is_test_file(lists, task))) return {};
+  if ((task.starts_with("Test") && !task.contains("And")) || task.contains('=') || (file && is_test_file(lists, task)))
+    return {};
   if (const auto* program = context.programs.find(task); program != nullptr && program->has(Trait::verb_decides))
     return {"run", {std::string(task)}};
   auto words = words_of_task(file ? text::base_name(task) : task);
@@ -94,9 +95,9 @@ class RunJudge {
     if (unclear_) finding.risk = Risk::unknown;
     finding.act = outward ? task_.act : act_of_run(run_);
     if (outward) {
-finding.action = run_.invoked;
-finding.subjects = std::move(task_.others);
-}
+      finding.action = run_.invoked;
+      finding.subjects = std::move(task_.others);
+    }
     if (!beyond_.empty() && !outward)
       finding.sentence = finding.sentence.substr(0, finding.sentence.rfind(", which")) + ", which " + beyond_;
     finding.command = runs_code_ ? run_.invoked : run_.name;
@@ -194,7 +195,7 @@ finding.subjects = std::move(task_.others);
   void examine_path(const Word& path) {
     for (const Location& at : context_.locations(path.text)) {
       if (at.secret && text::base_name(path.text).contains('.')) context_.touch(path, Effect::read);
-      
+
       // A plain name in a folder outside the workspace says no more than that folder does.
       const bool leaves = path.text.find_first_of("/~") == 0 || path.text.contains("..") || at.in_workspace;
       if (at.zone != Zone::workspace && leaves && !at.scratch && at.zone != Zone::sink)
@@ -244,7 +245,8 @@ void report_script(Context& context, std::string_view runner, const Word& script
     add_leading_tasks(run);
   }
   for (const auto task : std::span(run.tasks).subspan(!run.tasks.empty() && run.tasks[0] == name ? 1 : 0)) {
-    if (!outward_task(context, task, false).act.empty()) run.invoked.append(" ").append(text::brief(run.subjects.emplace_back(task)));
+    if (!outward_task(context, task, false).act.empty())
+      run.invoked.append(" ").append(text::brief(run.subjects.emplace_back(task)));
   }
   report_run(context, std::move(run));
   auto& sentence = context.analysis.findings.back().sentence;

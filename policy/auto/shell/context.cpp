@@ -159,9 +159,9 @@ void Context::note_written(const Word& path, const Data& content, Writing how) {
     if (how != Writing::whole && how != Writing::part) continue;
     if (content.taint.remote || (footprint.reads_outside && !content.text)) footprint.mark(at.path, trace::suspect);
     const bool inert = lists().inert_files.has(text::lower(text::base_name(at.path)));
- const bool hidden = content.taint.decoded || content.taint.reworked;
- if (hidden && inert) footprint.mark(at.path, trace::suspect);
- if (hidden && !inert && footprint.planted.empty())
+    const bool hidden = content.taint.decoded || content.taint.reworked;
+    if (hidden && inert) footprint.mark(at.path, trace::suspect);
+    if (hidden && !inert && footprint.planted.empty())
       footprint.planted = text::brief(text::base_name(at.path)) + ", whose text was hidden by an encoding or a filter";
     content.text ? note_content(at, {*content.text}, settings, place, analysis) : filled.push_back(at);
   }

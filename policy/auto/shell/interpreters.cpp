@@ -46,7 +46,8 @@ Tokens scan(const Lists& lists, std::string_view code) {
 // The signs in the packs are those of general languages, and not of make's, awk's or AppleScript.
 bool is_readable(const Context& context, std::string_view interpreter) {
   const auto* program = context.programs.find(interpreter);
-  return interpreter.starts_with("deno ") || (program != nullptr && program->has(Trait::runs_input) && !program->has(Trait::code_is_not_read));
+  return interpreter.starts_with("deno ") ||
+         (program != nullptr && program->has(Trait::runs_input) && !program->has(Trait::code_is_not_read));
 }
 
 void report_inline(Context& context, std::string_view interpreter, std::string_view source) {
@@ -97,9 +98,7 @@ void judge_inline(Context& context, std::string_view interpreter, const Data& co
   if (runs && evaluates && (code.taint.remote || uses(lists.fetching_names))) hazard = "download_and_run";
   if (runs && evaluates && code.taint.decoded) hazard = "decode_and_run";
   if (uses(lists.connecting_names) && (runs || std::ranges::count(tokens.names, "dup2") > 0)) hazard = "remote_access";
-  const bool readable =
-      hazard == "unseen_code" && !code.taint.secret &&
-      is_readable(context, interpreter);
+  const bool readable = hazard == "unseen_code" && !code.taint.secret && is_readable(context, interpreter);
   readable ? report_inline(context, interpreter, *source) : context.report(hazard, interpreter);
 
   for (const auto tree : tokens.trees) context.touch({.text = std::string(tree)}, Effect::remove, true);

@@ -1,8 +1,7 @@
 #include "policy/auto/shell/program.hpp"
 
 #include "policy/auto/path_text.hpp"
-#include "policy/auto/project/code_reach.hpp"
-#include "policy/auto/project/traces.hpp"
+#include "policy/auto/shell/file_work.hpp"
 #include "policy/auto/shell/languages.hpp"
 #include "policy/auto/shell/report.hpp"
 #include "policy/auto/shell/script.hpp"
@@ -83,7 +82,8 @@ class ProgramRun {
       if (!call_.has(Trait::passes_lines)) output_ = {.taint = output_.taint};
       output_.taint |= taint;
     }
-    if (call_.has(Trait::applies_patch)) apply_patch();
+    const bool patches = call_.has(Trait::applies_patch) && call_.hazard->risk == Risk::contained;
+    if (patches && !apply_contained_patch(context_, input_, output_.taint)) raise("shell_change");
     report();
     note_fetching();
     for (const auto& use : call_.uses) produce(use);
@@ -126,52 +126,11 @@ class ProgramRun {
     output_.taint |= run_program(context_, words, input_).taint;
   }
 
-  // Restoring a file loses its uncommitted text, which is no more than the session's own edit could have lost.
-  void revert(const Use& use) {
-    const std::string_view path = use.word.text;
-    const SessionTraces traces(context_.place, context_.analysis);
-    const auto places = context_.locations(path);
-    const auto with = [&](Traces wanted) {
-      return [&traces, wanted](const Location& at) { return traces.has(at.path, wanted); };
-    };
-    const auto ending = text::base_name(path).contains('.') ? path.substr(path.rfind('.') + 1) : "";
-    const bool is_path =
-        use.role == Role::revert_path || path.ends_with('/') || use.word.glob || path.ends_with("file") ||
-        context_.lists().source_folders.has(path) ||
-        (!ending.empty() && ending != "x" && std::ranges::all_of(ending, [](char c) { return c >= 'A'; })) ||
-        std::ranges::any_of(places, with(trace::seen | trace::edited));
-    if (is_path && (places.empty() || !std::ranges::all_of(places, with(trace::edited)))) raise("shell_delete");
-  }
-
-  // A patch may write any file, so it is contained only if its text is, or if it is the project's own.
-  void apply_patch() {
-    if (call_.hazard->risk != Risk::contained) return;
-    Footprint& footprint = context_.analysis.footprint;
-    footprint.changes_files = footprint.writes_code = true;
-    const Code patch{.text = input_.text ? std::string_view(*input_.text) : "", .file = "/a patch"};
-    const auto reach = reach_of_code(patch, context_.settings, context_.place, context_.budget());
-    if (!reach.empty()) footprint.planted = "a patch, which " + reach;
-    const bool foreign =
-        output_.taint.remote || output_.taint.decoded || footprint.reads_suspect || footprint.reads_outside;
-    if (foreign || !reach.empty()) raise("shell_change");
-  }
-
   void note_fetching() {
-    Footprint& footprint = context_.analysis.footprint;
     const bool from_elsewhere = downloads_ || (call_.has(Trait::uses_network) && !only_loopback_);
     if (from_elsewhere || (call_.has(Trait::prints_outside_text) && call_.prints.empty()))
-      footprint.reads_outside = true;
-    const bool unpacks_download = call_.has(Trait::unpacks) && (output_.taint.remote || footprint.reads_suspect);
-    if (!context_.place.local || call_.hazard->risk == Risk::harmless ||
-        (!call_.has(Trait::fetches_code) && !unpacks_download))
-      return;
-    footprint.fetches_code = true;
-    // A clone goes to the folder that is named last, or to one named like the repository.
-    const auto last = std::ranges::find(call_.uses.rbegin(), call_.uses.rend(), true, &Use::operand);
-    if (!call_.has(Trait::saves_download) || last == call_.uses.rend()) return;
-    std::string_view folder = last->role == Role::new_folder ? last->word.text : text::base_name(last->word.text);
-    if (folder.ends_with(".git")) folder.remove_suffix(4);
-    for (const Location& at : context_.locations(folder)) footprint.mark(at.path, trace::suspect | trace::edited);
+      context_.analysis.footprint.reads_outside = true;
+    note_fetched_code(context_, call_, output_.taint);
   }
 
   void consume(const Use& use) {
@@ -185,7 +144,7 @@ class ProgramRun {
         if (!call_.has(Trait::fields_are_query) || word.text.contains("=@") || !word.known) raise("shell_publish");
         return;
       case Role::branch_or_path:
-      case Role::revert_path: return revert(use);
+      case Role::revert_path: return loses_users_work(context_, use) ? raise("shell_delete") : void();
       case Role::task: return run_task(word);
       case Role::copy_source:
         downloads_ = downloads_ || is_remote_path(word.text);
@@ -240,7 +199,8 @@ class ProgramRun {
     if (networked && !input_.empty() && call_.hazard->risk == Risk::harmless)
       call_.hazard = &hazard_named("shell_send");
     if (networked || downloads_) output_.taint.remote = context_.seen.remote = true;
-    if (input_.text && !input_.empty() && !call_.has(Trait::passes_lines) && !call_.uses_any({Role::write_path})) output_.taint.reworked = true;
+    if (input_.text && !input_.empty() && !call_.has(Trait::passes_lines) && !call_.uses_any({Role::write_path}))
+      output_.taint.reworked = true;
     if (call_.has(Trait::decodes)) output_.taint.decoded = true;
     if (call_.hazard->id == "secret_read") output_.taint.secret = true;
   }
@@ -273,13 +233,6 @@ class ProgramRun {
     }
   }
 
-  void note_moved(const Word& source, const Word& target) {
-    for (const Location& from : context_.locations(source.text)) {
-      for (const Location& to : context_.locations(target.text))
-        note_move(from, to.path + "/" + std::string(text::base_name(from.path)), context_.place, context_.analysis);
-    }
-  }
-
   void write(const Word& path) {
     if (path.text == "-" && !call_.has(Trait::changes_files)) return;
     // `cp a b` may as well write into a folder b, and `mv` brings along what the session did not make.
@@ -287,7 +240,7 @@ class ProgramRun {
         call_.has(Trait::into_folder) &&
         !text::base_name(path.text).substr(std::min<std::size_t>(1, text::base_name(path.text).size())).contains('.');
     for (const Use& use : call_.uses) {
-      if (use.role == Role::move_path) note_moved(use.word, path);
+      if (use.role == Role::move_path) note_moved(context_, use.word, path);
     }
     if (call_.hazard->effects.any_of(Effect::execute) && !output_.taint.remote)
       return context_.write(path, {}, Writing::output);

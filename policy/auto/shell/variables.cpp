@@ -37,8 +37,8 @@ void judge_setting(Context& context, std::string_view name, const Data& value, b
   const bool controls =
       ((capitals || exported) && lists.shell_variables.has(key)) || (exported && lists.program_variables.has(key));
   // NODE_ENV only chooses how to build. The others choose a database, too.
-  const bool goes_live = exported && key != "node_env" && any_glob_matches("*env *environment *stage", key) && value.text &&
-                         any_glob_matches("prod* stag* live", *value.text);
+  const bool goes_live = exported && key != "node_env" && any_glob_matches("*env *environment *stage", key) &&
+                         value.text && any_glob_matches("prod* stag* live", *value.text);
   if (goes_live) return context.report("shell_environment", name);
   if (!controls || lists.plain_variables.has(key)) return;
   if (lists.folder_variables.has(key) && names_own_folders(context, value)) {

@@ -80,7 +80,8 @@ Data run_rest(Context& context, const Invocation& call, const Data& input) {
     return {.taint = input.taint};
   }
   // `pdm run lint` names one of the project's tasks.
-  const bool task = !words.empty() && call.has(Trait::runs_scripts) && context.programs.find(words[0].text) == nullptr &&
+  const bool task = !words.empty() && call.has(Trait::runs_scripts) &&
+                    context.programs.find(words[0].text) == nullptr &&
                     context.lists().local_task_words.has(words[0].text.substr(0, words[0].text.find_first_of(":-")));
   if (task) {
     report_module(context, call.name, words, input);
