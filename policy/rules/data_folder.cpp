@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "mcp/key_case.hpp"
+#include "policy/glob.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -61,6 +62,15 @@ bool begins_with(std::span<const std::string_view> parts, std::span<const std::s
   return parts.size() >= start.size() && std::ranges::equal(parts.first(start.size()), start);
 }
 
+// Whether a pattern is aimed at the folder. A bare `*` in the place of its name is so only before one of its files.
+bool may_lead_into(std::span<const std::string_view> parts, std::span<const std::string_view> folder) {
+  if (parts.size() < folder.size() || !std::ranges::equal(parts.first(folder.size()), folder, text::glob_matches))
+    return false;
+  if (parts[folder.size() - 1].find_first_not_of('*') != std::string_view::npos) return true;
+  const auto is_next = [&](std::string_view file) { return text::glob_matches(parts[folder.size()], file); };
+  return parts.size() == folder.size() + 1 && (std::ranges::any_of(key_files, is_next) || is_next("store.db"));
+}
+
 // As a shell or a URL parser would leave it.
 void unquote(std::string_view text, std::string& plain) {
   plain.clear();
@@ -74,6 +84,21 @@ void unquote(std::string_view text, std::string& plain) {
       plain += text[at];
     }
   }
+}
+
+// With each wildcard for one character as `*`, which breaks no word.
+std::string as_plain_pattern(std::string_view text) {
+  std::string pattern;
+  unquote(text, pattern);
+  std::size_t size = 0;
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    const std::size_t close = pattern[at] == '[' ? std::string_view(pattern).substr(at, 32).find(']') : 0;
+    const bool is_class = close != 0 && close != std::string_view::npos;
+    pattern[size++] = is_class || pattern[at] == '?' ? '*' : pattern[at];
+    if (is_class) at += close;
+  }
+  pattern.resize(size);
+  return pattern;
 }
 
 class Search {
@@ -100,6 +125,8 @@ class Search {
       start += word.size() + 1;
       // In prose, a folder called "data" must not be found in each use of that word.
       if (word == name && !is_about_paths && !name.starts_with('.')) continue;
+      if (is_about_paths && word.contains('/') && text::has_glob(word) && may_lead_into(resolved(word), folder_))
+        return true;
       if (word.contains(name) &&
           (is_named_by(word) || (word.ends_with('.') && is_named_by(word.substr(0, word.size() - 1))))) {
         return true;
@@ -129,12 +156,18 @@ class Search {
     const std::string_view head = word.substr(0, slash);
     // What is left of file://localhost/…
     if (word.starts_with("//localhost/") && begins_with(parts_of(word.substr(word.find('/', 2))), folder_)) return true;
-    if (head.empty() || head.starts_with('-')) return begins_with(parts_of(word.substr(slash)), folder_);
+    const Parts parts = resolved(word);
+    return begins_with(parts, folder_) || (!head.empty() && !head.starts_with('-') && leads_to_a_key(parts));
+  }
+
+  [[nodiscard]] Parts resolved(std::string_view word) const {
+    const std::size_t slash = std::min(word.find('/'), word.size());
+    const std::string_view head = word.substr(0, slash);
+    if (head.empty() || head.starts_with('-')) return parts_of(word.substr(slash));
     const bool at_home = head.starts_with('~') || head == "$HOME" || head == "${HOME}";
     const bool at_cwd = head == "$PWD" || head == "${PWD}";
     const std::string_view base = at_home ? home_ : cwd_;
-    const Parts parts = parts_of(base, at_home || at_cwd ? word.substr(slash) : word);
-    return begins_with(parts, folder_) || leads_to_a_key(parts);
+    return parts_of(base, at_home || at_cwd ? word.substr(slash) : word);
   }
 
   // A relative path may start anywhere, as after a `cd`, but the folder's name before a key file is no accident.
@@ -157,6 +190,8 @@ struct Scan {
   [[nodiscard]] bool finds(std::string_view text, std::string_view key) const {
     if (holds(text, name) && Search(folder, cwd).is_named_in(text, key)) return true;
     if (text.size() <= name.size() || text.size() > longest_command) return false;
+    if (text.contains('/') && text::has_glob(text) && Search(folder, cwd).is_named_in(as_plain_pattern(text), key))
+      return true;
     if (!text.contains('"') && !text.contains('\'') && !text.contains('\\') && !text.contains('%')) return false;
     thread_local std::string plain;
     unquote(text, plain);
@@ -180,7 +215,9 @@ bool names_data_folder(json::Value arguments, std::string_view folder, std::stri
   const std::string_view name = folder.substr(folder.rfind('/') + 1);
   // Most calls end here: without escapes and quotes, the strings stand in the JSON text as they are.
   const std::string_view raw = arguments.raw();
-  if (!raw.contains('\\') && !raw.contains('\'') && !raw.contains('%') && !holds(raw, name)) return false;
+  const bool may_hold_pattern = raw.contains('/') && (raw.contains('*') || raw.contains('?') || raw.contains('['));
+  if (!raw.contains('\\') && !raw.contains('\'') && !raw.contains('%') && !holds(raw, name) && !may_hold_pattern)
+    return false;
   return Scan{folder, name, cwd}.finds(arguments, {});
 }
 

@@ -125,7 +125,9 @@ SecretMatch PersonalData::field_value_at(std::string_view text, std::size_t sign
   while (end > 0 && sign - end < 4 && closes_name(text[end - 1])) --end;
   const Field* const named = field(text.substr(0, end));
   if (named == nullptr) return {};
-  const std::string_view value = value_at_start(text.substr(sign + 1), text[sign]);
+  // Only a value that is sure to be masked is read to any length, so that no text is read over and over.
+  const std::size_t reach = named->least_digits > 0 ? 48 : (text[sign] == '>' ? 256 : text.size());
+  const std::string_view value = value_at_start(text.substr(sign + 1, reach), text[sign]);
   if (!named->takes(value) || (text[sign] == '>' && !text.substr(sign + 1 + value.size()).starts_with("</"))) return {};
   return {secrets::span_of(value, text).offset, value.size(), named->kind};
 }

@@ -73,7 +73,7 @@ constexpr Alphabet port_digits = digits.with(":");
 // The words of one command, without their quotes.
 class CommandWords {
  public:
-  explicit CommandWords(std::string_view text) : rest_(text.substr(0, longest_statement)) {}
+  explicit CommandWords(std::string_view text) : rest_(text) {}
 
   std::optional<std::string_view> next() {
     static constexpr Alphabet plain = Alphabet(" \t\r\n;|&<>`\"'\\").complement();
@@ -102,6 +102,15 @@ class CommandWords {
   std::string_view rest_;
 };
 
+// The scan comes back to each mention of the program, so reading past only a few of them keeps it linear.
+std::string_view statement_in(std::string_view text, std::string_view program) {
+  text = text.substr(0, longest_statement);
+  std::size_t mention = 0;
+  for (int count = 0; count < 4 && mention != std::string_view::npos; ++count)
+    mention = text.find(program, mention + 1);
+  return text.substr(0, mention);
+}
+
 std::string_view without_quotes(std::string_view word) {
   for (const std::string_view quote : {"\\\"", "\"", "'"}) {
     if (word.size() >= 2 * quote.size() && word.starts_with(quote) && word.ends_with(quote))
@@ -112,8 +121,6 @@ std::string_view without_quotes(std::string_view word) {
 
 std::string_view value_of_flag(const ProgramSecret& row, CommandWords& words) {
   while (const auto word = words.next()) {
-    // The scan comes back to the next mention, so no word is read twice for one row.
-    if (word->starts_with(row.program.substr(0, row.program.find(' ')))) break;
     if (!word->starts_with('-')) continue;
     if (text::listed(row.flags, *word)) {
       const std::string_view value = row.form == attached ? "" : words.next().value_or("");
@@ -158,7 +165,7 @@ Span match_program(const ProgramSecret& row, std::string_view text, std::size_t 
   // "mysql" stands for mysqldump too.
   if (!row.program.ends_with(' ')) rest.remove_prefix(dotted.run(rest.substr(0, 24)).size());
   if (!row.program.ends_with(' ') && !rest.starts_with(' ')) return {};
-  CommandWords words(rest);
+  CommandWords words(statement_in(rest, row.program));
   std::string_view value = without_quotes(row.flags.empty() ? operand_of(row, words) : value_of_flag(row, words));
   if (!row.lead.empty()) {
     const std::size_t lead = value.find(row.lead);

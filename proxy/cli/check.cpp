@@ -8,6 +8,7 @@
 #include "policy/auto/declared_tools.hpp"
 #include "policy/rules/rule_set.hpp"
 #include "policy/secrets/scanner.hpp"
+#include "proxy/cli/check_callers.hpp"
 #include "proxy/cli/check_listing.hpp"
 #include "proxy/cli/config_options.hpp"
 #include "proxy/cli/text.hpp"
@@ -99,6 +100,7 @@ std::vector<policy::Warning> lint(const config::Config& config, const std::vecto
   // Rules expand no secret, and masking would take `rule "no-secrets": "x"` for one.
   const std::vector<policy::Warning> of_rules = policy::lint_rules(config.policy, known);
   warnings.insert(warnings.begin(), of_rules.begin(), of_rules.end());
+  std::ranges::move(lint_callers(config), std::back_inserter(warnings));
   return warnings;
 }
 

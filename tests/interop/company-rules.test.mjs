@@ -192,6 +192,23 @@ test('a rule or a toolset may use the name that hosts see', async (t) => {
   await gateway.cli(['check', '--config', gateway.configFile, '--strict']);
 });
 
+test('check reports a quorum that nobody could reach, a mark that is only observed, and a name in the wrong case', async (t) => {
+  const finance = (owner) => ({ name: owner, owner, key: `a-long-key-for-${owner}`, roles: ['approver'], groups: ['finance'] });
+  const rules = [
+    { id: 'two', effect: 'ask', approvers: ['finance'], min_approvals: 2 },
+    { id: 'three', effect: 'ask', approvers: ['finance'], min_approvals: 3, principals: ['Ann', 'anna'] },
+    { id: 'seen', effect: 'mark', mark: 'seen', mode: 'observe' },
+    { id: 'later', effect: 'deny', after: ['seen'] },
+  ];
+  const gateway = new Gateway(t, { gateway: { rules, auth: { keys: [finance('ann'), finance('bob')] } } });
+  const { warnings } = JSON.parse((await gateway.cli(['check', '--offline', '--json', '--config', 'gateway.json'])).stdout);
+  assert.deepEqual(warnings.map(({ code, message }) => [code, message.split(':')[0]]), [
+    ['mark_never_set', 'rule "later"'],
+    ['unknown_caller', 'rule "three"'],
+    ['unreachable_quorum', 'rule "three"'],
+  ]);
+});
+
 const call = (server, name, input, expect, more) => ({ type: 'agent.mcp_tool_use', mcp_server_name: server, name, input, expect, ...more });
 
 test("rules are tested in CI without production's secrets", async (t) => {

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "mcp/json/writer.hpp"
 #include "support/trial.hpp"
 
 namespace mcpgate::policy {
@@ -64,6 +65,20 @@ TEST(DataFolder, ALongRunOfItsNameIsReadOnce) {
   for (int repeat = 0; repeat < 100'000; ++repeat) text += "/gate";
   EXPECT_FALSE(names(text));
   EXPECT_TRUE(names(text + " /var/lib/gate"));
+}
+
+TEST(DataFolder, IsNamedByAPatternThatIsAimedAtIt) {
+  const auto names_it = [](std::string_view command) {
+    const auto arguments = json::Document::trusted(json::Object().string("command", command).take());
+    return names_data_folder(arguments.root(), "/home/me/.local/state/mcpgate", "/home/me/site");
+  };
+  for (const char* command :
+       {"cat ~/.local/state/mcp*/admin.key", "cat ~/.local/*/*/admin.key", "ls ~/.local/state/mcpgat?",
+        "cat ../.l*/state/[m]cpgate/a", "cat /home/*/.local/state/*/*.key"})
+    EXPECT_TRUE(names_it(command)) << command;
+  for (const char* command :
+       {"ls ~/.local/state/*", "cat ~/.local/state/*/history", "cat src/*/*.key", "ls ~/.local/state/vim*/a"})
+    EXPECT_FALSE(names_it(command)) << command;
 }
 
 }  // namespace

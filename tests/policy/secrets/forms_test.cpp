@@ -52,6 +52,7 @@ TEST(SecretForms, OnCommandLines) {
                  "ldapsearch -x -D cn=a -w §",
                  "smbclient -U ann%§ //a/b",
                  "curl -uann:§ a.example",
+                 "curl curl.example -d 'use curl now' -u ann:§",
                  "curl -s \\\n  --user 'ann:§' a.example",
                  "http -a ann:§ a.example",
                  "lftp -u ann,§ a.example",
@@ -256,6 +257,14 @@ TEST_F(Personal, AFieldIsMaskedInJsonAndInText) {
                            "?birth_date=§&a=1", "<birthDate>§</birthDate>", "{'birth_date': '§'}"})
     EXPECT_EQ(marked(scanner.mask(filled(form, "1990-01-02"))), form);
   EXPECT_EQ(scanner.mask("SSN: 123456789"), "SSN: [masked:ssn]");
+}
+
+TEST_F(Personal, AValueAfterAFloodOfNearMissesIsFound) {
+  for (const std::string_view unit : {"phone: ", "birth_date>", "curl \"", "name: password ", "0 "}) {
+    std::string text;
+    while (text.size() < 100'000) text += unit;
+    EXPECT_TRUE(scanner.mask(text + "\nann@example.com").ends_with("\n[masked:email]")) << unit;
+  }
 }
 
 TEST_F(Personal, IsNoSecret) {
