@@ -1,9 +1,12 @@
 #include "proxy/api/console_routes.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "mcp/json/writer.hpp"
-#include "transport/on_loop.hpp"
+#include "proxy/history/figures.hpp"
+#include "proxy/history/suggestions.hpp"
+#include "proxy/store/labels.hpp"
 
 namespace mcpgate::api {
 namespace {
@@ -23,15 +26,17 @@ store::Periods periods_since(store::Time since, store::Time now) {
   return {start, minutes(length), (span / length) + 1};
 }
 
-std::string decisions_json(const store::Periods& periods, const store::Activity& activity) {
+std::string decisions_json(const store::Periods& periods, const history::Figures& figures) {
   json::Array list;
   auto start = periods.start;
-  for (const store::DecisionCounts& counts : activity.decisions) {
+  auto standing = figures.standing.begin();
+  for (const store::DecisionCounts& counts : figures.activity.decisions) {
     list.raw(json::Object()
                  .string("start", store::format_time(start))
                  .number("allow", counts.allow)
                  .number("ask", counts.ask)
                  .number("deny", counts.deny)
+                 .number("standing", *standing++)
                  .take());
     start += periods.length;
   }
@@ -48,66 +53,86 @@ std::string asking_tools_json(std::vector<store::Activity::Tool> tools) {
   return list.take();
 }
 
-// How long the latest answers took, in ascending milliseconds. Labels do not tie an answer to its ask, so no
-// summary can cover them all.
-store::Read<std::vector<std::int64_t>> answer_times(store::Store& store, store::Time since) {
-  constexpr std::size_t most_answers = 1000;
-  const store::Query query{
-      .descending = true, .limit = most_answers, .types = {"user.tool_confirmation"}, .since = since};
-  const auto page = co_await store.read(query);
-  if (!page) co_return std::unexpected(page.error());
-  std::map<store::Seq, store::Time> answered;
-  std::vector<store::Seq> asks;
-  for (const store::Event& stored : page->events) {
-    const json::Document event = json::Document::trusted(stored.json);
-    const auto ask = store::EventId::parse(event["tool_use_id"].string());
-    const auto time = store::parse_time(event["processed_at"].string());
-    // A standing approval answers with no credential, and nobody waited for it.
-    if (!ask || !time || !event["gateway"]["credential"]) continue;
-    answered[ask->seq] = *time;
-    asks.push_back(ask->seq);
+std::string callers_json(const std::vector<asks::OpenAsk>& open) {
+  std::map<std::string_view, std::int64_t> counts;
+  for (const asks::OpenAsk& ask : open) ++counts[ask.principal];
+  json::Array callers;
+  for (const auto& [principal, asks] : counts)
+    callers.raw(json::Object().string("principal", principal).number("asks", asks).take());
+  return callers.take();
+}
+
+std::expected<store::Time, Answer> read_since(const Context& context, store::Time usual) {
+  const std::string_view given = context.parameter("since");
+  const std::optional<store::Time> since = given.empty() ? usual : store::parse_time(given);
+  if (since && *since <= store::now()) return *since;
+  return std::unexpected(
+      Answer::error(400, "since: expected an RFC 3339 time in the past, such as 2027-01-31T09:00:00Z."));
+}
+
+history::ToolsByServer listed_tools(const sessions::Snapshot& snapshot) {
+  history::ToolsByServer tools;
+  for (const auto& [name, server] : snapshot.servers) {
+    const std::shared_ptr<const servers::Catalog> catalog = server->latest_catalog();
+    if (!catalog) continue;
+    for (const servers::Catalog::Entry& entry : catalog->entries) tools[name].emplace(entry.tool->name, entry.tool);
   }
-  const auto asked = co_await store.times(std::move(asks));
-  if (!asked) co_return std::unexpected(asked.error());
-  std::vector<std::int64_t> waits;
-  for (const auto& [seq, time] : *asked) waits.push_back(std::max<std::int64_t>((answered[seq] - time).count(), 0));
-  std::ranges::sort(waits);
-  co_return waits;
+  return tools;
 }
 
 }  // namespace
 
 Task<Answer> get_inbox(Context& context, asks::Asks& asks) {
   constexpr std::size_t most_asks = 1000;
-  std::vector<asks::OpenAsk> open = asks.list(0, most_asks + 1, *context.identity);
+  std::vector<asks::OpenAsk> open = asks.list(0, asks.open_count(), *context.identity);
+  const std::string callers = callers_json(open);
+  if (const std::string_view only = context.parameter("principal"); !only.empty())
+    std::erase_if(open, [&](const asks::OpenAsk& ask) { return ask.principal != only; });
   const bool more = open.size() > most_asks;
-  if (more) open.pop_back();
+  if (more) open.resize(most_asks);
   json::Array data;
   for (const asks::OpenAsk& ask : open)
-    data.raw(json::Object().string("id", ask.id.text()).boolean("waiting", ask.waiting).take());
-  co_return Answer::ok(json::Object().raw("data", data.take()).boolean("has_more", more).take());
+    data.raw(json::Object()
+                 .string("id", ask.id.text())
+                 .boolean("waiting", ask.waiting)
+                 .number("allows", std::ssize(ask.votes))
+                 .take());
+  co_return Answer::ok(
+      json::Object().raw("data", data.take()).boolean("has_more", more).raw("callers", callers).take());
 }
 
 Task<Answer> get_overview(Context& context) {
-  const store::Time now = store::now();
-  const std::string_view given = context.parameter("since");
-  const std::optional<store::Time> since = given.empty() ? now - std::chrono::days(1) : store::parse_time(given);
-  if (!since || *since > now)
-    co_return Answer::error(400, "since: expected an RFC 3339 time in the past, such as 2027-01-31T09:00:00Z.");
+  const auto since = read_since(context, store::now() - std::chrono::days(1));
+  if (!since) co_return since.error();
 
-  store::Store& store = context.store;
-  const store::Periods periods = periods_since(*since, now);
-  const auto activity = co_await store.activity(periods);
-  const auto waits = co_await answer_times(store, periods.start);
-  if (!activity || !waits) co_return Answer::error(503, "The gateway cannot read its log.");
+  const store::Periods periods = periods_since(*since, store::now());
+  co_await context.journal.flush();
+  const auto figures = co_await history::count_calls(context.store, periods);
+  if (!figures) co_return Answer::error(503, "The gateway cannot read its log.");
   json::Array answers;
-  for (const std::int64_t wait : *waits) answers.raw(std::to_string(wait));
+  for (const std::int64_t wait : figures->answer_milliseconds) answers.raw(std::to_string(wait));
   co_return Answer::ok(json::Object()
                            .number("period_seconds", std::chrono::seconds(periods.length).count())
-                           .raw("decisions", decisions_json(periods, *activity))
-                           .raw("asking_tools", asking_tools_json(activity->tools))
+                           .raw("decisions", decisions_json(periods, *figures))
+                           .raw("asking_tools", asking_tools_json(figures->activity.tools))
                            .raw("answer_milliseconds", answers.take())
                            .take());
+}
+
+Task<Answer> get_suggestions(Context& context) {
+  const auto since = read_since(context, store::now() - std::chrono::days(30));
+  if (!since) co_return since.error();
+  history::SuggestionQuery query{.since = *since};
+  if (const std::string_view fewest = context.parameter("min_asks"); !fewest.empty())
+    query.fewest_asks = store::parse_decimal(fewest).value_or(0);
+  if (query.fewest_asks < 1) co_return Answer::error(400, "min_asks: expected a whole number from 1.");
+  query.abandoned = [&] { return context.exchange->peer_gone() || context.drain.begun(); };
+  const fleet::Drain::Work work(context.drain);
+  co_await context.journal.flush();
+  auto found =
+      co_await history::suggest(context.store, context.snapshot->config, listed_tools(*context.snapshot), query);
+  co_return found ? Answer::ok(*std::move(found))
+                  : Answer::error(503, "The log cannot be read: " + found.error() + '.');
 }
 
 }  // namespace mcpgate::api

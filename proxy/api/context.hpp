@@ -41,6 +41,10 @@ struct Context {
   [[nodiscard]] std::string_view parameter(std::string_view name) const;
   // `limit`, or the default; nothing if it is not a number from 1 to `most`.
   [[nodiscard]] std::optional<std::size_t> limit(std::size_t usual, std::size_t most) const;
+  // Whether the gateway drains, or the credential has ended.
+  [[nodiscard]] bool must_end_stream() const {
+    return drain.begun() || !snapshots.get()->authenticator.still_accepts(*identity);
+  }
   // `co_await context.scan(…)` does a pass over that many bytes, on a worker if they are many.
   template <typename Work>
   auto scan(std::size_t bytes, Work work) const {

@@ -157,11 +157,16 @@ std::expected<store::Query, std::string> parse_event_query(std::string_view quer
                                                            std::string_view session_id) {
   const auto given = transport::parse_query(query_string);
   if (!given) return std::unexpected("the query string is malformed");
+  return parse_event_query(*given, route, session_id);
+}
+
+std::expected<store::Query, std::string> parse_event_query(std::span<const transport::QueryParameter> given,
+                                                           EventRoute route, std::string_view session_id) {
   Draft draft{.query = {.limit = route == EventRoute::list && session_id.empty() ? 100U : largest_limit,
                         .facets = {.session_id = std::string(session_id)},
                         .render = route == EventRoute::export_all ? store::export_line : nullptr}};
   std::set<const Parameter*> seen;
-  for (const auto& [name, value] : *given) {
+  for (const auto& [name, value] : given) {
     // The SDKs send beta=true, and a null as an empty value.
     if (name == "beta" || value.empty()) continue;
     const Parameter* const parameter = find_parameter(name, route);

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <expected>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "proxy/store/store.hpp"
+#include "transport/url.hpp"
 
 // The query strings and pages of the routes that read events.
 namespace mcpgate::api {
@@ -15,6 +17,8 @@ enum class EventRoute : std::uint8_t { list, stream, export_all };
 // for a 400, and names the parameter.
 std::expected<store::Query, std::string> parse_event_query(std::string_view query_string, EventRoute route,
                                                            std::string_view session_id = {});
+std::expected<store::Query, std::string> parse_event_query(std::span<const transport::QueryParameter> given,
+                                                           EventRoute route, std::string_view session_id = {});
 
 // {data, next_page}
 std::string event_page_json(const store::Page& page, bool descending);

@@ -24,9 +24,7 @@ Task<Answer> export_log(Context& context) { return answer_events(context, EventR
 
 Task<Answer> answer_events(Context& context, EventRoute route, std::string session_id) {
   const fleet::Drain::Work work(context.drain);
-  const auto must_end = [&] {
-    return context.drain.begun() || !context.snapshots.get()->authenticator.still_accepts(*context.identity);
-  };
+  const auto must_end = [&] { return context.must_end_stream(); };
   StreamOptions options{must_end, session_id.empty() ? "" : "session.deleted"};
   if (!session_id.empty()) options.default_types.assign(official_types.begin(), official_types.end());
   if (route != EventRoute::stream) co_await context.journal.flush();

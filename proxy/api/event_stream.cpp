@@ -38,7 +38,7 @@ class Outlet {
 
   // Nothing if the store fails, and the connection is then broken.
   Task<std::optional<store::Page>> read(store::Store& store, store::Query& query) {
-    auto page = co_await store.read(query);
+    auto page = co_await (options_.read ? options_.read(query) : store.read(query));
     if (!page) {
       spdlog::warn("a stream of events ends: {}", page.error());
       exchange_.abort();
@@ -117,7 +117,8 @@ Task<> stream_events(store::Store& store, transport::Exchange& exchange, store::
 
 Task<> export_events(store::Store& store, transport::Exchange& exchange, store::Query query, StreamOptions options) {
   const bool framed = exchange.head().headers["Accept"] == transport::sse_media_type;
-  const bool csv = query.render == audit::csv_row;
+  const std::string_view csv_header = query.render == audit::csv_row ? audit::csv_header : options.csv_header;
+  const bool csv = !csv_header.empty();
   const std::string_view file_type = csv ? "text/csv; charset=utf-8" : "application/x-ndjson";
   Outlet outlet(exchange, framed ? transport::sse_media_type : file_type, std::move(options));
   std::string lines;
@@ -125,7 +126,7 @@ Task<> export_events(store::Store& store, transport::Exchange& exchange, store::
     framed ? lines.append(transport::sse_frame({}, {}, line))
            : lines.append(line).append(csv ? audit::csv_line_end : "\n");
   };
-  if (csv) add(audit::csv_header);
+  if (csv) add(csv_header);
   const store::Seq last = store.head();
   store::Seq last_sent = 0;
   query.before = last + 1;

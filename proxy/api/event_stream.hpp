@@ -16,6 +16,9 @@ struct StreamOptions {
   transport::Duration heartbeat = std::chrono::seconds(15);
   // For a request that names none.
   std::vector<std::string> default_types;
+  // For an export in CSV, and what gives its lines if they are not the log's events.
+  std::string_view csv_header;
+  std::function<store::Read<store::Page>(const store::Query&)> read;
 };
 
 // The seq after which a stream starts: that of the request's Last-Event-ID, or else the head. Nothing if the header

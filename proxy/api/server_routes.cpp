@@ -42,15 +42,21 @@ std::string describe(const servers::SharedServer& shared, const policy::SecretSc
       .take();
 }
 
-// The setting of the first agent that has the server, which is the top-level one if it does.
-std::optional<policy::ToolSetting> setting_of(const config::Config& config, std::string_view server,
-                                              std::string_view tool) {
+// `policy` and `enabled` are those of the first agent that has the server, which is the top-level one if it does.
+void add_settings(json::Object& row, const config::Config& config, std::string_view server, std::string_view tool) {
+  json::Array agents;
+  bool is_first = true;
   for (const auto& agent : config.agents) {
     for (const config::AgentServer& entry : agent->servers) {
-      if (entry.server->name == server) return entry.toolset.setting(tool);
+      if (entry.server->name != server) continue;
+      const policy::ToolSetting setting = entry.toolset.setting(tool);
+      const std::string own =
+          json::Object().string("policy", name_of(setting.policy)).boolean("enabled", setting.enabled).take();
+      if (std::exchange(is_first, false)) row.merge(own);
+      agents.raw(json::Object().string("name", agent->name).merge(own).take());
     }
   }
-  return {};
+  row.raw("agents", agents.take());
 }
 
 std::string describe(const servers::PinReport& report, const std::string& server, const config::Config& config) {
@@ -60,9 +66,7 @@ std::string describe(const servers::PinReport& report, const std::string& server
       .string("name", report.name)
       .string("kind", is_instructions ? "instructions" : "tool")
       .string("status", report.status);
-  if (const auto setting = setting_of(config, server, report.name); setting && !is_instructions) {
-    row.string("policy", name_of(setting->policy)).boolean("enabled", setting->enabled);
-  }
+  if (!is_instructions) add_settings(row, config, server, report.name);
   row.optional_string("digest", report.digest).optional_string("reason", report.reason);
   const bool has_baseline = !report.pinned.empty() && report.status != "added";
   return row.raw("pinned", has_baseline ? servers::masked_definition(report.pinned, *config.policy.secrets) : "null")
@@ -86,18 +90,23 @@ Answer no_such_server() { return Answer::error(404, "server: there is no server 
 
 Task<Answer> list_servers(Context& context) {
   std::vector<std::string> items;
-  for (const auto& server : servers_in_use(*context.snapshot))
-    items.push_back(describe(*context.snapshot->servers.at(server->name), *context.snapshot->secrets));
+  for (const auto& server : servers_in_use(*context.snapshot)) {
+    servers::SharedServer& shared = *context.snapshot->servers.at(server->name);
+    shared.refresh();
+    items.push_back(describe(shared, *context.snapshot->secrets));
+  }
   co_return Answer::page(items);
 }
 
 Task<Answer> list_tools(Context& context, servers::ServerSet& all) {
   const std::string_view only = context.parameter("server");
+  const bool to_review = context.parameter("to_review") == "true";
   if (!only.empty() && !context.snapshot->servers.contains(only)) co_return no_such_server();
   std::vector<std::string> items;
   for (const auto& server : servers_in_use(*context.snapshot)) {
     if (!only.empty() && server->name != only) continue;
     for (const servers::PinReport& report : all.pins(server->name).report()) {
+      if (to_review && (report.status == "accepted" || report.status == "withheld")) continue;
       items.push_back(describe(report, server->name, context.snapshot->config));
     }
   }

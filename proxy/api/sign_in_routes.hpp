@@ -11,14 +11,17 @@ inline constexpr std::string_view sign_in_path = "/v1/gateway/sign_in";
 // Thread-safe.
 class SignIn {
  public:
-  SignIn(events::Journal& journal, events::Refusals& refusals) : journal_(journal), refusals_(refusals) {}
+  SignIn(store::Store& store, events::Journal& journal, events::Refusals& refusals)
+      : store_(store), journal_(journal), refusals_(refusals) {}
 
   transport::Task<Answer> answer(const sessions::Snapshot& snapshot, transport::Exchange& exchange);
 
  private:
   transport::Task<Answer> redeem_grant(const sessions::Snapshot& snapshot, transport::Exchange& exchange,
-                                       const config::People& people);
+                                       const config::People& people, json::Value body);
+  Answer refuse(const transport::Exchange& exchange, int status, std::string message);
 
+  store::Store& store_;
   events::Journal& journal_;
   events::Refusals& refusals_;
   auth::Throttle throttle_{std::chrono::milliseconds(200), 50};

@@ -80,6 +80,7 @@ struct OpenAsk {
   // For an ask that needs several allows.
   std::vector<policy::Vote> votes;
   std::string still_needs;
+  std::string principal;
 };
 
 // All asks and standing approvals, of every replica. It belongs to the home loop.
@@ -177,6 +178,7 @@ class Asks {
   transport::Task<std::expected<store::Seq, AskError>> apply(std::string session_id, std::vector<Answer> answers,
                                                              store::Commit commit = {}, std::vector<Move> moves = {});
   transport::Task<> answer_by_standing_approval(AskPtr ask, json::Value input);
+  transport::Task<> answer_covered_asks();
 
   // Other replicas, and earlier runs.
   transport::Task<> reread(AskPtr ask);

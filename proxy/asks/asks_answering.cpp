@@ -80,12 +80,14 @@ Task<std::expected<store::Seq, AskError>> Asks::try_confirming(const events::Aut
       co_return invalid("The tool use " + id.text() + " is not approved, so it can have no result.");
     }
   }
+  const bool grants = std::ranges::any_of(answers, [](const Answer& answer) { return answer.grants.has_value(); });
   std::vector<config::Seconds> waits;
   waits.reserve(answers.size());
   for (const Answer& answer : answers) waits.emplace_back(parts_.now() - answer.ask->asked);
   const auto applied =
       co_await apply(std::string(sender.session_id), std::move(answers), std::move(batch.others), std::move(reports));
   if (applied) std::ranges::for_each(waits, parts_.on_answer);
+  if (applied && grants) co_await answer_covered_asks();
   co_return applied;
 }
 
@@ -125,6 +127,7 @@ Task<std::expected<Asks::Answer, AskError>> Asks::prepare(const events::Author& 
         .same_digest = *digest,
         .approvers = ask->approvers};
   }
+  if (answer.grants) answer.grants->tool_use_id = ask->use.id.text();
   const std::string message = events::stored_text(*parts_.config.get()->policy.secrets, confirmation.deny_message,
                                                   events::stored_payload_bytes);
   answer.answered.denial = policy::denial_sentence(ask->use.facets.tool) + (message.empty() ? "" : " " + message);
@@ -182,6 +185,26 @@ Task<> Asks::answer_by_standing_approval(AskPtr ask, json::Value input) {
   co_await apply(ask->use.facets.session_id, std::move(answers));
 }
 
+// Left open, each would get a standing approval of its own.
+Task<> Asks::answer_covered_asks() {
+  const auto may_be_covered = [&](const Ask& ask) {
+    const auto is_for_it = [&](const auto& entry) {
+      const store::Facets& scope = entry.second.scope;
+      return scope.principal == ask.use.facets.principal && scope.tool == ask.use.facets.tool;
+    };
+    return ask.state() == Ask::State::open && !ask.needs_person && std::ranges::any_of(standing_, is_for_it);
+  };
+  std::vector<AskPtr> asks = index_.select(may_be_covered);
+  std::ranges::sort(asks, {}, [](const AskPtr& ask) { return ask->use.id.seq; });
+  for (const AskPtr& ask : asks) {
+    const auto row = co_await stored_input(parts_.store, ask->use.id);
+    const auto input = row && *row ? parts_.keys.unseal((*row)->value, ask->use.id.nonce) : std::nullopt;
+    if (!input) continue;
+    const json::Document arguments = json::Document::trusted(*input);
+    co_await answer_by_standing_approval(ask, arguments.root());
+  }
+}
+
 std::vector<OpenAsk> Asks::list(store::Seq after, std::size_t limit, const auth::Identity& viewer) const {
   std::vector<OpenAsk> listed;
   for (auto entry = index_.open().upper_bound(after); entry != index_.open().end() && listed.size() < limit; ++entry) {
@@ -190,7 +213,8 @@ std::vector<OpenAsk> Asks::list(store::Seq after, std::size_t limit, const auth:
     if (!auth::may_see(viewer, ask.approvers, caller)) continue;
     listed.push_back({ask.use.id, ask.waiter || holders_.elsewhere(ask), ask.stage.deadline,
                       auth::may_approve(viewer, ask.approvers, caller) && !ask.has_vote_of(viewer.actor.principal),
-                      ask.stage.votes, ask.approvers.are_several() ? ask.approvers.lacking(ask.stage.votes) : ""});
+                      ask.stage.votes, ask.approvers.are_several() ? ask.approvers.lacking(ask.stage.votes) : "",
+                      caller});
   }
   return listed;
 }

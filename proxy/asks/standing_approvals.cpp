@@ -16,6 +16,7 @@ StandingApproval StandingApproval::from_row(const store::Row& row) {
                             .expires = store::parse_time(text("expires_at")).value_or(store::Time()),
                             .same_digest = text("same_digest"),
                             .approvers = policy::Approvers::stored(value["approvers"])};
+  approval.tool_use_id = text("tool_use_id");
   for (const json::Value pointer : value["same"].elements()) approval.same.emplace_back(pointer.string());
   return approval;
 }
@@ -40,6 +41,7 @@ std::string StandingApproval::json() const {
       .string("server", scope.server)
       .string("tool", scope.tool)
       .raw("same", json::string_array(same))
+      .optional_string("tool_use_id", tool_use_id)
       .string("approver", approver)
       .optional_raw("approvers", approvers.json())
       .string("expires_at", store::format_time(expires))

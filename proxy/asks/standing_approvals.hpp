@@ -22,6 +22,7 @@ struct StandingApproval {
   std::vector<std::string> same;  // pointers to the arguments that must not differ
   std::string same_digest;        // keyed, since the values may be secret
   policy::Approvers approvers;    // it covers only asks that have the same ones
+  std::string tool_use_id;        // the ask that it came of, whose arguments show what it covers
 
   static StandingApproval from_row(const store::Row& row);
   [[nodiscard]] store::Change insertion() const;

@@ -11,8 +11,6 @@ namespace {
 // Excel spills what exceeds 32,767 characters into further cells, where it could start with anything.
 constexpr std::size_t longest_cell = 32000;
 
-enum class CellKind : std::uint8_t { name, json };
-
 // Where the list separator is a semicolon, or a tab is taken for one, our quotes do not hold a cell together.
 std::string without_separators(std::string_view text, CellKind kind) {
   std::string safe;
@@ -29,7 +27,9 @@ std::string without_separators(std::string_view text, CellKind kind) {
   return safe;
 }
 
-void append_cell(std::string& row, std::string_view text, CellKind kind = CellKind::name) {
+}  // namespace
+
+void append_cell(std::string& row, std::string_view text, CellKind kind) {
   row += ',';
   if (text.empty()) return;
   const std::string safe = without_separators(text.substr(0, longest_cell + 1), kind);
@@ -41,8 +41,6 @@ void append_cell(std::string& row, std::string_view text, CellKind kind = CellKi
   }
   row += safe.size() > longest_cell ? "…\"" : "\"";
 }
-
-}  // namespace
 
 std::string csv_row(const store::Record& record) {
   const store::Labels labels = store::Labels::parse(record.labels).value_or(store::Labels{});

@@ -29,6 +29,7 @@ struct Authenticator::State {
   KeyIndex configured;
   std::shared_ptr<const Identity> anonymous;
   TokenCache tokens;
+  transport::Digest pass_key;
 
   [[nodiscard]] std::shared_ptr<const Identity> key_with(const std::array<char, 32>& digest) const {
     std::shared_ptr<const Identity> identity = configured.find(digest);
@@ -42,6 +43,16 @@ struct Authenticator::State {
                       known->roles == identity.roles && known->actor.principal == identity.actor.principal &&
                       known->actor.agent == identity.actor.agent;
     return same ? known : nullptr;
+  }
+
+  [[nodiscard]] std::expected<std::shared_ptr<const Identity>, Rejection> holder_of(std::string_view presented) const {
+    const ConsolePass pass = ConsolePass::unseal(pass_key, presented).value_or(ConsolePass());
+    const std::shared_ptr<const Identity> key = key_with(pass.key_fingerprint);
+    if (!key || key->expired() || key->may({Role::agent}) || pass.expires_at <= store::now())
+      return std::unexpected(Rejection{"unauthenticated", "This sign-in to the console has ended."});
+    auto holder = std::make_shared<Identity>(*key);
+    holder->token = ConsolePass::prefix;
+    return holder;
   }
 
   // Sessions, asks and secrets belong to a principal, so a key and a person share one only if the key says so.
@@ -69,11 +80,13 @@ struct Authenticator::State {
 };
 
 Authenticator::Authenticator(const config::Config& config, std::span<const config::Key> generated_keys,
-                             const StoredKeys& stored_keys, std::shared_ptr<Provider> provider)
+                             const StoredKeys& stored_keys, std::shared_ptr<Provider> provider,
+                             std::string_view master_key)
     : state_(new State{.stored_keys = stored_keys,
                        .provider = std::move(provider),
                        .agents = config.agents,
-                       .tokens = TokenCache()}) {
+                       .tokens = TokenCache(),
+                       .pass_key = transport::hmac_sha256(master_key, "console passes")}) {
   const std::string& default_agent = config.agents.front()->name;
   for (const auto keys : {std::span(config.auth.keys), generated_keys}) {
     for (const config::Key& key : keys) {
@@ -103,6 +116,7 @@ transport::Task<std::expected<std::shared_ptr<const Identity>, Rejection>> Authe
     const transport::ReceivedHeaders& headers) const {
   const auto refused = [](std::string_view message) { return std::unexpected(Rejection{"invalid_token", message}); };
   const std::string_view presented = presented_key(headers);
+  if (presented.starts_with(ConsolePass::prefix)) co_return state_->holder_of(presented);
   if (const auto key = state_->key_with(transport::sha256({presented}).bytes); key && key->expired())
     co_return std::unexpected(Rejection{"unauthenticated", "This key has expired."});
   if (!state_->provider || !presented.contains('.')) {
@@ -148,6 +162,8 @@ bool Authenticator::keeps_session_of(const Identity& owner) const {
   if (owner.proof != Proof::token) return state_->same_key(owner) != nullptr;
   return state_->provider && state_->provider->settings()->issuer == owner.settings->issuer;
 }
+
+std::string Authenticator::seal(const ConsolePass& pass) const { return pass.seal(state_->pass_key); }
 
 const std::shared_ptr<Provider>& Authenticator::provider() const { return state_->provider; }
 

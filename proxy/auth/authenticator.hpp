@@ -5,6 +5,7 @@
 #include <span>
 
 #include "proxy/auth/claims.hpp"
+#include "proxy/auth/console_pass.hpp"
 #include "transport/crypto.hpp"
 #include "transport/http.hpp"
 #include "transport/published.hpp"
@@ -20,7 +21,8 @@ class Authenticator {
  public:
   // `provider` is null without OIDC.
   Authenticator(const config::Config& config, std::span<const config::Key> generated_keys,
-                const transport::Published<KeyIndex>& stored_keys, std::shared_ptr<Provider> provider);
+                const transport::Published<KeyIndex>& stored_keys, std::shared_ptr<Provider> provider,
+                std::string_view master_key);
 
   // For keys, and for tokens that were verified before. It neither waits nor allocates. Null leaves the request
   // to verify().
@@ -35,6 +37,7 @@ class Authenticator {
   // its own.
   [[nodiscard]] bool keeps_session_of(const Identity& owner) const;
 
+  [[nodiscard]] std::string seal(const ConsolePass& pass) const;
   [[nodiscard]] const std::shared_ptr<Provider>& provider() const;
   // Those of the file or the data folder.
   [[nodiscard]] std::vector<std::shared_ptr<const Identity>> configured_keys() const;

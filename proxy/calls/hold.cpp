@@ -1,6 +1,7 @@
 #include "proxy/calls/hold.hpp"
 
 #include "mcp/json/writer.hpp"
+#include "proxy/events/stored_payload.hpp"
 
 namespace mcpgate::calls {
 
@@ -105,12 +106,24 @@ Ending Hold::ending(Ending::Kind kind, mcp::Reply reply) const {
   return {kind, std::move(reply), waiter_->ask_id, waiter_->took_over};
 }
 
+void Hold::explain(const policy::Decision& decision) {
+  constexpr std::size_t longest_reason = 400;
+  const policy::Reason& reason = decision.reason;
+  std::string why = reason.message;
+  if (why.empty() && reason.code.empty() && decision.evaluation) why = "the policy for this tool is to always ask";
+  if (!reason.rule.empty())
+    why = "the rule " + json::quote(reason.rule) + " covers it" + (why.empty() ? "" : ". ") + why;
+  if (why.empty()) return;
+  why_ = " Why it asks: " + events::stored_text(*call_.snapshot->secrets, why, longest_reason);
+  if (!why_.ends_with('.')) why_ += '.';
+}
+
 Ending Hold::pending() const {
   const std::string id = waiter_->ask_id.text();
   const std::string state = waiter_->running ? "This call was approved as " + id + " and its result is still pending."
-                                             : "Approval is pending for this call (" + id +
-                                                   "), and it has not run. A person can give it on the gateway at " +
-                                                   path_.url() + ", for example with `mcpgate approvals watch`.";
+                                             : "Approval is pending for this call (" + id + "), and it has not run." +
+                                                   why_ + " A person can answer at " + path_.url() + "/#/asks/" + id +
+                                                   " or with `mcpgate approvals watch`.";
   return ending(Ending::Kind::pending,
                 mcp::Reply::tool_error(
                     state + " Repeat the same call, with the same arguments, to keep waiting or to collect the answer.",

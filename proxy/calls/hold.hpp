@@ -31,6 +31,8 @@ class Hold {
 
   [[nodiscard]] Ending ending(Ending::Kind kind, mcp::Reply reply) const;
   [[nodiscard]] Ending pending() const;
+  // For the pending answer.
+  void explain(const policy::Decision& decision);
 
   [[nodiscard]] const store::EventId& ask_id() const { return waiter_->ask_id; }
 
@@ -41,6 +43,7 @@ class Hold {
   Call& call_;
   std::shared_ptr<asks::Waiter> waiter_ = std::make_shared<asks::Waiter>();
   std::string digest_;  // of what was asked about
+  std::string why_;
   bool seated_ = false;
   bool handed_on_ = false;
 };

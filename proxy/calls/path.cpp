@@ -119,6 +119,7 @@ class Passage {
 
   Task<Ended> hold() {
     hold_ = std::make_unique<Hold>(path_, call_);
+    hold_->explain(decision_);
     if (call_.earlier_ask) {
       if (!co_await hold_->attend(*call_.earlier_ask)) co_return Ending{Ending::Kind::ask_over};
     } else if (const auto joined = co_await join_ask(); !joined) {

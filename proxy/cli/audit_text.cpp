@@ -65,6 +65,24 @@ std::string event_line(json::Value event) {
   return line;
 }
 
+std::string call_line(json::Value row) {
+  std::string line = fmt::format("{} {} {:<10}", shown(row["at"]), shown(row["id"]), shown(row["status"]));
+  const auto add = [&](std::string_view label, json::Value value) {
+    if (value && value.raw() != R"("")") line += fmt::format(" {}={}", label, shown(value));
+  };
+  for (const std::string_view member : {"principal", "server", "tool"}) add(member, row[member]);
+  add("rule", row["reason"]["rule"]);
+  if (row["reason"]["code"].string() != "rule") add("reason", row["reason"]["code"]);
+  for (const json::Value answer : row["answers"].elements()) {
+    add(answer["result"].string() == "allow" ? "allowed_by" : "denied_by", answer["by"]);
+    add("standing_approval", answer["standing_approval"]);
+  }
+  if (row["status"].string() == "not_run" || row["status"].string() == "unknown") add("end_reason", row["end_reason"]);
+  add("input", row["input"]);
+  add("erased", row["gateway"]["erased"]);
+  return line;
+}
+
 void write_output(std::string_view text) {
   require_output(std::fwrite(text.data(), 1, text.size(), stdout) == text.size());
 }

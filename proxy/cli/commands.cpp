@@ -16,6 +16,7 @@ Factory approvals_standing_command, approvals_revoke_command;
 Factory tools_list_command, tools_diff_command, tools_accept_command;
 Factory audit_tail_command, audit_query_command, audit_export_command, audit_verify_command;
 Factory audit_key_command, audit_checkpoint_command, audit_erase_command, audit_backup_command;
+Factory audit_calls_command, suggest_command;
 Factory store_move_command;
 
 std::vector<CommandRow> command_table() {
@@ -23,6 +24,7 @@ std::vector<CommandRow> command_table() {
       {"serve", "Run the gateway. SIGHUP reloads, SIGTERM drains", serve_command},
       {"check", "Validate a config, and list each tool with its policy", check_command},
       {"replay", "Show what a draft config would have decided differently", replay_command},
+      {"suggest", "Draft rules for asks that are always allowed, and list unused tools and rules", suggest_command},
       {"import", "Turn a host's MCP settings into a gateway config", import_command},
       {"eval", "Decide recorded calls offline, one case a line", eval_command},
       {"test", "Check that a policy decides each case as it expects", test_command},
@@ -60,6 +62,7 @@ std::vector<CommandRow> command_table() {
       {"logout", "Forget the sign-in, and revoke the hook's key", logout_command},
 
       {"audit", "Read and prove the log"},
+      {"audit calls", "Show calls: who made each, who answered, and how it ended", audit_calls_command},
       {"audit tail", "Show the latest events, and follow new ones", audit_tail_command},
       {"audit query", "Search the log", audit_query_command},
       {"audit export", "Print the whole log with its proofs, or chosen events as CSV", audit_export_command},

@@ -2,8 +2,10 @@
 
 #include "proxy/cli/config_options.hpp"
 #include "proxy/cli/duration.hpp"
-#include "proxy/cli/replay_engine.hpp"
 #include "proxy/cli/replay_source.hpp"
+#include "proxy/cli/replay_text.hpp"
+#include "proxy/cli/text.hpp"
+#include "proxy/history/replay_engine.hpp"
 
 namespace mcpgate::cli {
 namespace {
@@ -22,6 +24,7 @@ class ReplayCommand final : public Command {
   }
 
   Exit run() override {
+    using history::Replay;
     const store::Time now = store::now();
     if (since_.empty() && file_.empty()) since_ = "7d";
     const auto since = since_.empty()
@@ -50,7 +53,8 @@ class ReplayCommand final : public Command {
     }
     // Without an end, a busy gateway would never let the replay finish.
     replay_between(since, file_.empty() ? std::optional(now) : std::nullopt);
-    fmt::print("{}", as_json_ ? replay.report().json() : replay.report().text());
+    const json::Document report = json::Document::trusted(replay.report().json());
+    fmt::print("{}", as_json_ ? printable_json(report.root()) + '\n' : replay_text(replay.report()));
     return fail_on_change_ && replay.report().changed() > 0 ? Exit::failed : Exit::done;
   }
 

@@ -7,8 +7,8 @@
 #include <map>
 
 #include "proxy/cli/gateway_client.hpp"
-#include "proxy/cli/replay_engine.hpp"
 #include "proxy/config/files.hpp"
+#include "proxy/history/replay_engine.hpp"
 #include "proxy/servers/pins.hpp"
 #include "proxy/store/configured.hpp"
 #include "proxy/store/search.hpp"
@@ -127,7 +127,7 @@ class ReplayFromExport final : public ReplaySource {
   }
 
   std::string path_;
-  const std::vector<std::string> text_types_ = Replay::text_types();
+  const std::vector<std::string> text_types_ = history::Replay::text_types();
   std::map<std::string, Seen> sessions_;
 };
 
@@ -135,10 +135,11 @@ class ReplayFromExport final : public ReplaySource {
 
 bool ReplaySource::has_earlier_text(const std::string& session_id, std::int64_t seq) {
   bool found = false;
-  each_event({.limit = 1, .types = Replay::text_types(), .facets = {.session_id = session_id}}, [&](json::Value first) {
-    found = first["gateway"]["seq"].integer() < seq;
-    return false;
-  });
+  each_event({.limit = 1, .types = history::Replay::text_types(), .facets = {.session_id = session_id}},
+             [&](json::Value first) {
+               found = first["gateway"]["seq"].integer() < seq;
+               return false;
+             });
   return found;
 }
 

@@ -3,6 +3,7 @@
 #include "proxy/api/context.hpp"
 #include "proxy/asks/host_calls.hpp"
 #include "proxy/calls/path.hpp"
+#include "proxy/history/history.hpp"
 #include "proxy/sessions/session_registry.hpp"
 
 // The Managed Agents API: agents, environments, sessions and vaults, as Anthropic's SDKs expect them. It also has
@@ -27,6 +28,7 @@ Handler<SessionParts, vaults::Broker> create_session;
 Handler<SessionParts> list_sessions, get_session, update_session, archive_session, delete_session, send_events,
     end_turn;
 Handler<> list_session_events, stream_session_events;
+Handler<history::History> list_session_calls;
 Handler<sessions::ApiSessions, calls::Path> submit_tool_use, await_tool_use;
 Handler<sessions::ApiSessions, sessions::Announcements> announce_call;
 

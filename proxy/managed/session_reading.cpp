@@ -5,6 +5,7 @@
 #include <set>
 
 #include "mcp/json/writer.hpp"
+#include "proxy/api/call_routes.hpp"
 #include "proxy/api/event_routes.hpp"
 #include "proxy/managed/list_query.hpp"
 #include "proxy/managed/routes.hpp"
@@ -151,6 +152,11 @@ Task<Answer> get_session(Context& context, SessionParts& parts) {
 }
 
 Task<Answer> list_session_events(Context& context) { return session_events(context, api::EventRoute::list); }
+
+Task<Answer> list_session_calls(Context& context, history::History& history) {
+  if (const auto session = co_await find_readable_session(context); !session) co_return session.error();
+  co_return co_await api::answer_calls(context, history, context.path[0]);
+}
 
 Task<Answer> stream_session_events(Context& context) { return session_events(context, api::EventRoute::stream); }
 

@@ -297,6 +297,14 @@ std::vector<PinReport> Pins::reports_on(const std::string& tool) const {
   return pending.empty() ? std::vector{all.front()} : pending;
 }
 
+bool Pins::note_removals(const std::set<std::string>& listed) {
+  bool found = false;
+  for (auto& [slot, pin] : pins_) {
+    if (!listed.contains(Variant::tool_in(slot)) && std::exchange(pin.latest, {}).tool) found = true;
+  }
+  return found;
+}
+
 std::vector<PinReport> Pins::report() const {
   std::vector<PinReport> reports;
   std::optional<Sighting> said;

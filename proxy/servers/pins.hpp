@@ -60,6 +60,8 @@ class Pins {
   // The JSON to show for what the server says now; both may be empty.
   [[nodiscard]] std::string instructions_for(std::string_view current, bool enforced) const;
 
+  // From the names of all tools that the server has. True if one has gone.
+  bool note_removals(const std::set<std::string>& listed);
   [[nodiscard]] std::vector<PinReport> report() const;
   // Accepts one tool, or all. A digest, if given, must be that of the definition being accepted. The error is
   // empty if the store failed.

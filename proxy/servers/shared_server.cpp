@@ -16,6 +16,8 @@ using namespace std::chrono_literals;
 using transport::Task;
 
 constexpr std::chrono::seconds rest_without_account = 5min;
+constexpr auto fresh_survey = 10s;
+constexpr std::size_t most_short_listings = 64;
 constexpr auto idle_account_lifetime = 1h;
 
 }  // namespace
@@ -85,8 +87,9 @@ void SharedServer::retire() {
 
 Task<> SharedServer::watch(std::shared_ptr<SharedServer> /*self*/) {
   while (!survey_->retired) {
-    const bool due =
-        !tried_ || !greeting() || survey_->failure || server().health().state == upstream::Health::State::failed;
+    const bool is_stale = transport::Clock::now() - survey_->last >= fresh_survey && watched_.exchange(false);
+    const bool due = is_stale || survey_->misses_tools || !tried_ || !greeting() || survey_->failure ||
+                     server().health().state == upstream::Health::State::failed;
     if (!survey_->running && due && transport::Clock::now() >= survey_->next) co_await survey();
     if (!survey_->retired) co_await survey_->watch_interrupted.wait_until(transport::Clock::now() + 2s);
   }
@@ -107,7 +110,8 @@ Task<> SharedServer::survey() {
   }
   awaits_account_ = failure && wants_account(*failure);
   survey_->next = transport::Clock::now() + (awaits_account_ ? rest_without_account : 0s);
-  survey_->running = false;
+  survey_->running = survey_->misses_tools = false;
+  survey_->last = transport::Clock::now();
   survey_->ended.notify();
   note_failure(std::move(failure));
   tried_ = true;
@@ -117,10 +121,13 @@ Task<std::optional<upstream::Failure>> SharedServer::survey_once() {
   const auto found = co_await survey_variants(server(), *definition_);
   if (!found) co_return found.error();
   const bool first_survey = !pins().taken();
+  std::set<std::string> names;
   for (const Surveyed& listed : *found) {
     const auto catalog = co_await review(listed, co_await digest_of(listed.pages), first_survey);
     if (!catalog) co_return catalog.error();
+    for (const ListedTool& entry : (*catalog)->listing->tools) names.insert(entry.tool->name);
   }
+  if (!of_callers_ && !definition_->personal() && pins().note_removals(names)) survey_->short_listings.clear();
   // The variants with views come last in each era, and their greetings offer the most.
   const auto last_modern = std::ranges::find_if(*found, [](const Surveyed& one) { return one.variant.legacy; }) - 1;
   legacy_greeting_.set(found->back().variant.legacy ? found->back().greeting : nullptr);
@@ -132,6 +139,15 @@ std::shared_ptr<const upstream::Greeting> SharedServer::greeting_for(mcp::Revisi
   std::shared_ptr<const upstream::Greeting> best = greeting();
   std::shared_ptr<const upstream::Greeting> legacy = best && !is_modern(caller) ? legacy_greeting_.get() : nullptr;
   return legacy ? legacy : best;
+}
+
+// A session may be listed fewer tools for its capabilities or its account, so only a survey can show a removal.
+void SharedServer::note_missing_tools(const Catalog& listed) {
+  const std::shared_ptr<const Catalog> before = latest_catalog();
+  if (!before || definition_->personal() || survey_->short_listings.size() >= most_short_listings) return;
+  const auto is_missing = [&](const Catalog::Entry& entry) { return listed.find(entry.tool->name) == nullptr; };
+  if (std::ranges::any_of(before->entries, is_missing) && survey_->short_listings.insert(listed.listing->digest).second)
+    survey_->misses_tools = true;
 }
 
 void SharedServer::note_failure(std::optional<upstream::Failure> failure) {
@@ -224,6 +240,7 @@ Task<upstream::Outcome<std::shared_ptr<const Catalog>>> SharedServer::review(Sur
     catalog = survey_->own_view.of(catalog);
     survey_->own_view.of_instructions(pins().instructions_for(instructions, definition_->pin), instructions);
   }
+  note_missing_tools(*catalog);
   latest_catalog_.set(catalog);
   co_return catalog;
 }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "proxy/events/journal.hpp"
 #include "proxy/metrics/meters.hpp"
@@ -58,6 +59,9 @@ class SharedServer : public std::enable_shared_from_this<SharedServer> {
   void follow_credential();
 
   // From any loop.
+  // For someone who watches: has a server at a URL surveyed again, unless it just was, since nothing else would show
+  // that an idle one has died.
+  void refresh() { watched_ = definition_->type == config::Server::Type::url && !definition_->personal(); }
   [[nodiscard]] bool tried() const { return tried_; }
   // Null until a survey has succeeded.
   [[nodiscard]] std::shared_ptr<const upstream::Greeting> greeting() const { return greeting_.get(); }
@@ -88,6 +92,7 @@ class SharedServer : public std::enable_shared_from_this<SharedServer> {
   transport::Task<upstream::Outcome<std::shared_ptr<const Catalog>>> review(Surveyed listed, std::string digest,
                                                                             bool first_survey);
   transport::Task<std::string> shown_instructions(std::string current);
+  void note_missing_tools(const Catalog& listed);
   void note_failure(std::optional<upstream::Failure> failure);
 
   const Parts& parts_;
@@ -106,6 +111,7 @@ class SharedServer : public std::enable_shared_from_this<SharedServer> {
   std::map<const upstream::Credential*, Account> accounts_;
   transport::Clock::time_point next_sweep_;
 
+  std::atomic<bool> watched_ = false;
   std::atomic<bool> tried_ = false;
   transport::Published<upstream::Greeting> greeting_;
   transport::Published<upstream::Greeting> legacy_greeting_;  // null unless the server has both eras
@@ -119,6 +125,9 @@ class SharedServer : public std::enable_shared_from_this<SharedServer> {
     OwnView own_view;
     std::optional<upstream::Failure> failure;
     transport::Clock::time_point next;
+    transport::Clock::time_point last;
+    std::set<std::string> short_listings;  // the digests of those that lacked a tool
+    bool misses_tools = false;             // one of them came after the last survey
     bool reported_failing = false;
     bool running = false;
     bool retired = false;

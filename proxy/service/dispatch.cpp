@@ -99,6 +99,8 @@ Task<Answer> answer(Runtime& runtime, Context& context) {
       context.refusals.record(context.author(), "wrong_role", message);
       co_return Answer::error(403, message);
     }
+    if (auth::is_beyond_its_pass(*context.identity, route.method, route.pattern))
+      co_return Answer::error(403, "A sign-in to the console cannot do this. Use the key itself.");
     context.path = *std::move(captured);
     transport::ByteBudget::Lease nodes(runtime.budget);
     if (auto fault = co_await read_body(context, nodes)) co_return *std::move(fault);

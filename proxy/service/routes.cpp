@@ -5,7 +5,9 @@
 
 #include "proxy/api/ask_routes.hpp"
 #include "proxy/api/audit_routes.hpp"
+#include "proxy/api/call_routes.hpp"
 #include "proxy/api/console_routes.hpp"
+#include "proxy/api/console_sign_in.hpp"
 #include "proxy/api/event_routes.hpp"
 #include "proxy/api/key_routes.hpp"
 #include "proxy/api/mark_routes.hpp"
@@ -21,8 +23,9 @@ namespace {
 
 // The parts that a handler may name among its parameters.
 auto parts_for_routes(Runtime& all) {
-  return std::tie(all.fleet, all.trail, all.keyring, all.stops, all.marks, all.asks, all.credentials, all.servers,
-                  all.api_sessions, all.announcements, all.sessions, all.credential_watch, all.path, all.session_parts);
+  return std::tie(all.fleet, all.history, all.trail, all.keyring, all.stops, all.marks, all.asks, all.credentials,
+                  all.servers, all.api_sessions, all.announcements, all.sessions, all.credential_watch, all.path,
+                  all.session_parts);
 }
 
 template <typename Part, typename... Offered>
@@ -143,8 +146,17 @@ std::span<const Route> routes() {
       {"GET", "/v1/gateway/asks/{}/input", {approver, person}, with_parts<api::reveal_ask_input>},
       {"GET", "/v1/gateway/inbox", {approver, auditor, person}, with_parts<api::get_inbox>},
       {"GET", "/v1/gateway/overview", {auditor}, with_parts<api::get_overview>},
+      {"GET", "/v1/gateway/suggestions", {auditor}, with_parts<api::get_suggestions>},
       {"GET", "/v1/gateway/standing_approvals", {approver, auditor, person}, with_parts<api::list_standing_approvals>},
       {"DELETE", "/v1/gateway/standing_approvals/{}", {approver, person}, with_parts<api::revoke_standing_approval>},
+
+      {"GET", "/v1/gateway/calls", {auditor}, with_parts<api::list_calls>},
+      {"GET", "/v1/gateway/calls/export", {auditor}, with_parts<api::export_calls>},
+      {"GET", "/v1/gateway/calls/{}", {approver, auditor, person}, with_parts<api::get_call>},
+      {"GET",
+       "/v1/gateway/sessions/{}/calls",
+       {host, approver, auditor, person},
+       with_parts<managed::list_session_calls>},
 
       {"GET", "/v1/gateway/events", {auditor}, with_parts<api::list_log>},
       {"GET", "/v1/gateway/events/stream", {auditor}, with_parts<api::stream_log>},
@@ -161,6 +173,8 @@ std::span<const Route> routes() {
       {"GET", "/v1/gateway/me", {host, approver, auditor, person}, with_parts<api::describe_caller>},
       {"POST", "/v1/gateway/me/hook_key", {person}, with_parts<api::create_hook_key>},
       {"DELETE", "/v1/gateway/me/hook_key", {host}, with_parts<api::revoke_hook_key>},
+      {"POST", "/v1/gateway/console_passes", {approver, auditor, person}, with_parts<api::create_console_pass>},
+      {"POST", "/v1/gateway/console_links", {approver, auditor, person}, with_parts<api::create_console_link>},
       {"GET", "/v1/gateway/keys", {auditor}, with_parts<api::list_keys>},
       {"POST", "/v1/gateway/keys", {admin}, with_parts<api::create_key>},
       {"DELETE", "/v1/gateway/keys/{}", {admin}, with_parts<api::revoke_key>},

@@ -90,7 +90,7 @@ Task<std::expected<void, std::string>> Runtime::reload(config::Config loaded, st
 
   const auto running = previous ? previous->authenticator.provider() : nullptr;
   const auto provider = co_await auth::Provider::open(store, loaded.auth.oidc, running);
-  auth::Authenticator authenticator(loaded, generated_keys, stored_keys, provider);
+  auth::Authenticator authenticator(loaded, generated_keys, stored_keys, provider, master_key);
   const auto next = std::make_shared<sessions::Snapshot>(
       sessions::Snapshot{.config = std::move(loaded), .authenticator = std::move(authenticator)});
   next->secrets = next->config.policy.secrets;

@@ -10,6 +10,7 @@
 #include "proxy/auth/keyring.hpp"
 #include "proxy/edge/arrival.hpp"
 #include "proxy/export/progress.hpp"
+#include "proxy/history/history.hpp"
 #include "proxy/managed/routes.hpp"
 
 namespace mcpgate::service {
@@ -54,6 +55,8 @@ struct Runtime {
   events::Refusals refusals{journal, home};
   transport::LoopBound<audit::Trail> trail{home, store, fleet, config, master_key};
 
+  history::History history{store};
+
   auth::StoredKeys stored_keys;
   transport::LoopBound<auth::Keyring> keyring{home, store, stored_keys};
   controls::StopsInForce stops_in_force;
@@ -91,7 +94,7 @@ struct Runtime {
                    credential_watch,
                    places};
   transport::LoopBound<managed::SessionParts> session_parts{home, asks, host_calls, api_sessions, sessions};
-  api::SignIn sign_in{journal, refusals};
+  api::SignIn sign_in{store, journal, refusals};
 
  private:
   [[nodiscard]] metrics::Meters::Known knows(std::string_view server, std::string_view tool) const;

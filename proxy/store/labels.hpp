@@ -17,6 +17,7 @@ constexpr std::size_t principal_term = 2;
 constexpr std::size_t server_term = 3;
 constexpr std::size_t tool_term = 4;
 constexpr std::size_t decision_term = 5;
+constexpr std::size_t outcome_term = 6;
 using Terms = std::array<std::string_view, term_count>;
 Terms terms_of(std::string_view type, const Facets& facets);
 

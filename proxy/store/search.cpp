@@ -11,11 +11,34 @@ constexpr std::size_t most_to_fetch = block_size / 4;
 
 }  // namespace
 
+Stretch Stretch::take_block() {
+  const Seq block = block_of(descending ? before - 1 : after + 1);
+  const Stretch taken{std::max(after, last_before(block)), std::min(before, last_before(block + 1) + 1), descending};
+  if (descending) {
+    before = taken.after + 1;
+  } else {
+    after = taken.before - 1;
+  }
+  return taken;
+}
+
+void read_block(Connection& connection, const BlockSet& found, Stretch stretch, const Connection::Visitor& visit) {
+  if (found.none()) return;
+  if (found.count() > most_to_fetch) return connection.scan(stretch.after, stretch.before, stretch.descending, visit);
+  const Seq first = last_before(block_of(stretch.after + 1)) + 1;
+  std::vector<Seq> seqs;
+  for (std::size_t place = found._Find_first(); place < found.size(); place = found._Find_next(place)) {
+    const Seq seq = first + static_cast<Seq>(place);
+    if (seq > stretch.after && seq < stretch.before) seqs.push_back(seq);
+  }
+  if (stretch.descending) std::ranges::reverse(seqs);
+  connection.fetch(seqs, visit);
+}
+
 Search::Search(Query query, Seq head)
     : selection_(std::move(query), head),
       full_blocks_(head / block_size),
-      after_(selection_.query().after),
-      before_(selection_.query().before) {
+      left_{selection_.query().after, selection_.query().before, selection_.query().descending} {
   for (std::size_t term = 0; term < term_count; ++term) {
     for (const std::string& value : selection_.wanted(term)) hashes_[term].push_back(hash_term(value));
   }
@@ -39,40 +62,14 @@ BlockSet Search::candidates(Connection& connection, Seq block) const {
   return found;
 }
 
-void Search::search_next_block(Connection& connection) {
-  const bool descending = selection_.query().descending;
-  const Seq block = block_of(descending ? before_ - 1 : after_ + 1);
-  const Seq after = std::max(after_, last_before(block));
-  const Seq before = std::min(before_, last_before(block + 1) + 1);
-  if (descending) {
-    before_ = after + 1;
-  } else {
-    after_ = before - 1;
-  }
-
-  const BlockSet found = candidates(connection, block);
-  if (found.none()) return;
-  const auto offer = [&](const Record& record) {
-    return selection_.offer(record, Labels::parse(record.labels).value_or(Labels{}));
-  };
-  if (found.count() > most_to_fetch) {
-    connection.scan(after, before, descending, offer);
-    return;
-  }
-  std::vector<Seq> seqs;
-  for (std::size_t place = found._Find_first(); place < found.size(); place = found._Find_next(place)) {
-    const Seq seq = last_before(block) + 1 + static_cast<Seq>(place);
-    if (seq > after && seq < before) seqs.push_back(seq);
-  }
-  if (descending) std::ranges::reverse(seqs);
-  connection.fetch(seqs, offer);
-}
-
 std::optional<Page> Search::advance(Connection& connection) {
   const auto deadline = transport::Clock::now() + slice;
-  after_ = std::max(after_, connection.pruned());
-  while (!selection_.complete() && after_ + 1 < before_) {
-    search_next_block(connection);
+  left_.after = std::max(left_.after, connection.pruned());
+  while (!selection_.complete() && !left_.empty()) {
+    const Stretch stretch = left_.take_block();
+    read_block(connection, candidates(connection, block_of(stretch.after + 1)), stretch, [&](const Record& record) {
+      return selection_.offer(record, Labels::parse(record.labels).value_or(Labels{}));
+    });
     if (transport::Clock::now() >= deadline) return std::nullopt;
   }
   return selection_.take();

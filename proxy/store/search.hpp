@@ -5,6 +5,20 @@
 
 namespace mcpgate::store {
 
+// The events between two seqs, and the order in which they are read.
+struct Stretch {
+  Seq after = 0;
+  Seq before = 0;
+  bool descending = false;
+
+  [[nodiscard]] bool empty() const { return after + 1 >= before; }
+  // Splits off what comes first, up to the edge of its block.
+  Stretch take_block();
+};
+
+// Visits at least the `found` events of a stretch within one block.
+void read_block(Connection& connection, const BlockSet& found, Stretch stretch, const Connection::Visitor& visit);
+
 // Answers a query from the database, reading only the events that the summaries cannot rule out.
 class Search {
  public:
@@ -14,15 +28,16 @@ class Search {
   // once that is complete.
   std::optional<Page> advance(Connection& connection);
 
- private:
+  // The events of a block that the summaries cannot rule out.
   [[nodiscard]] BlockSet candidates(Connection& connection, Seq block) const;
-  void search_next_block(Connection& connection);
+  // What is still to be searched.
+  [[nodiscard]] Stretch left() const { return left_; }
 
+ private:
   Selection selection_;
   std::array<std::vector<std::uint64_t>, term_count> hashes_;
   Seq full_blocks_;
-  Seq after_;  // what lies between these two is still to be searched
-  Seq before_;
+  Stretch left_;
 };
 
 Seq last_seq(Connection& connection);

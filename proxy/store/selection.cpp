@@ -9,7 +9,6 @@ namespace mcpgate::store {
 namespace {
 
 constexpr std::size_t page_bytes = std::size_t{2} << 20U;
-constexpr json::ParseOptions stored_json{.max_depth = 1100, .allow_duplicate_keys = true};
 
 }  // namespace
 

@@ -5,6 +5,8 @@
 
 namespace mcpgate::store {
 
+constexpr json::ParseOptions stored_json{.max_depth = 1100, .allow_duplicate_keys = true};
+
 // Fills a query's page from the records that it is offered, in the query's order.
 class Selection {
  public:
@@ -17,6 +19,9 @@ class Selection {
   // When it is complete, or all that could match was offered.
   Page take();
 
+  [[nodiscard]] bool matches(const Labels& labels) const;
+  [[nodiscard]] bool has_arguments(std::string_view text) const;
+
   // With `before` always set.
   [[nodiscard]] const Query& query() const { return query_; }
   // The encoded values that a term may have; any, if there is none.
@@ -28,9 +33,6 @@ class Selection {
     std::string text;
     json::Document value;  // empty if the text is not JSON
   };
-
-  [[nodiscard]] bool matches(const Labels& labels) const;
-  [[nodiscard]] bool has_arguments(std::string_view text) const;
 
   Query query_;
   std::array<std::vector<std::string>, term_count> wanted_;

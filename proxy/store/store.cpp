@@ -83,17 +83,6 @@ class LogStore final : public Store {
         [count = ActivityCount(periods, head())](Connection& connection) mutable { return count.advance(connection); });
   }
 
-  Read<std::map<Seq, Time>> times(std::vector<Seq> seqs) override {
-    return readers_.run<std::map<Seq, Time>>([seqs = std::move(seqs)](Connection& connection) {
-      std::map<Seq, Time> found;
-      connection.fetch(seqs, [&](const Record& record) {
-        if (const auto labels = Labels::parse(record.labels)) found[record.seq] = labels->time;
-        return true;
-      });
-      return found;
-    });
-  }
-
   Read<std::vector<Event>> unclosed() override {
     std::vector<Seq> orphans = writer_.orphans();
     if (orphans.empty()) co_return std::vector<Event>();

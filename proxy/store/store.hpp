@@ -150,8 +150,6 @@ class Store {
   virtual Read<std::vector<Row>> rows(std::string table) = 0;
   virtual Read<std::vector<Row>> rows_in_state(std::string table, std::string state) = 0;
   virtual Read<Activity> activity(Periods periods) = 0;
-  // The processed_at of those of the events that the log holds.
-  virtual Read<std::map<Seq, Time>> times(std::vector<Seq> seqs) = 0;
   // The open events that nobody is left to close: those of an earlier run, of a replica without a lease, or of a
   // commit that ended `unknown`. A commit conflicts if it closes an event that is not open.
   virtual Read<std::vector<Event>> unclosed() = 0;

@@ -24,7 +24,8 @@ struct Scene {
     const auto provider = co_await auth::Provider::open(*store, config.auth.oidc, nullptr);
     co_await provider->refresh_on_demand();
     provider->stop();
-    authenticator = std::make_unique<auth::Authenticator>(config, std::span<config::Key>(), stored_keys, provider);
+    authenticator =
+        std::make_unique<auth::Authenticator>(config, std::span<config::Key>(), stored_keys, provider, "master");
   }
 
   transport::Task<> verify(const transport::ReceivedHeaders& headers) const {

@@ -1,7 +1,7 @@
 #include <benchmark/benchmark.h>
 
 #include "mcp/schema/validator.hpp"
-#include "proxy/cli/replay_engine.hpp"
+#include "proxy/history/replay_engine.hpp"
 #include "support/trial.hpp"
 
 namespace mcpgate {
@@ -65,7 +65,7 @@ void replay_call(benchmark::State& state) {
   const config::Agent agent{.name = "Ops", .servers = {{.name = "github", .server = server}}};
   const config::Config draft{
       .servers = {server}, .agents = {std::make_shared<config::Agent>(agent)}, .policy = trial.policy};
-  cli::Replay replay(draft, {});
+  history::Replay replay(draft, {});
   replay.add_tool("github", trial.tool->definition.root());
   const std::string event =
       R"({"type":"agent.mcp_tool_use","id":"sevt_1","mcp_server_name":"github","name":"push_files","input":)" +

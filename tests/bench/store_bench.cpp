@@ -6,6 +6,7 @@
 
 #include "proxy/store/configured.hpp"
 #include "proxy/store/verify.hpp"
+#include "support/call_log.hpp"
 #include "support/postgres_server.hpp"
 
 // The CPU column is the whole process's, kernel included, and not PostgreSQL's.
@@ -141,6 +142,16 @@ Task<> fill_with_traffic(Store& store, Seq count) {
   }
 }
 
+Task<> fill_with_calls(Store& store, Seq count) {
+  test::CallLog log(1, 100);
+  log.keeps_calls = false;
+  while (store.head() < count) {
+    Commit some;
+    for (Seq seq = store.head() + 1; some.events.size() < 1000; ++seq) some.events.push_back(log.event_at(seq));
+    co_await store.commit(std::move(some));
+  }
+}
+
 Scratch& log_of(Seq events) {
   static Scratch scratch;
   scratch.loop.run(fill(*scratch.store, events));
@@ -222,12 +233,14 @@ void register_reads(Seq events) {
 }  // namespace
 }  // namespace mcpgate::store
 
-// `store_bench fill FOLDER EVENTS` makes the log that audit.mjs measures. `store_bench postgres` measures that store.
+// `store_bench fill FOLDER EVENTS` makes the log that audit.mjs measures, and `fill_calls` that of calls.mjs.
+// `store_bench postgres` measures that store.
 int main(int argc, char** argv) {
-  if (const std::vector<std::string> words(argv, argv + argc); words.size() == 4 && words[1] == "fill") {
+  if (const std::vector<std::string> words(argv, argv + argc); words.size() == 4 && words[1].starts_with("fill")) {
     mcpgate::transport::Loop loop;
     const auto store = mcpgate::store::open_sqlite(words[2]);
-    loop.run(mcpgate::store::fill_with_traffic(*store, std::stoll(words[3])));
+    const auto fill = words[1] == "fill" ? mcpgate::store::fill_with_traffic : mcpgate::store::fill_with_calls;
+    loop.run(fill(*store, std::stoll(words[3])));
     return 0;
   }
   mcpgate::store::on_postgres = argc > 1 && std::string_view(argv[1]) == "postgres";

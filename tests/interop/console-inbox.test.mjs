@@ -145,7 +145,7 @@ test('allowing for a while covers calls with the same chosen arguments, until it
   assert.equal((await scene.caller.call('write', { 'to/~': 'ops', text: 'two' })).text, '{"to/~":"ops","text":"two"}');
 
   await page.getByRole('link', { name: 'Controls' }).click();
-  await page.getByText('same /to~1~0').waitFor();
+  await page.getByText('to~1~0: ops').waitFor();
   await button(page, 'Revoke').click();
   await page.getByText('Nothing is allowed for a while').waitFor();
   assert.deepEqual(await scene.gateway.list('standing_approvals'), []);

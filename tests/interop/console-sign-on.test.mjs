@@ -42,7 +42,7 @@ test('single sign-on returns to the linked ask, renews its token, and lets a nam
   await page.getByText('Only a member of ops').waitFor();
   assert.equal(page.url(), `${gateway.url}/#/asks/${ask.id}`);
 
-  const token = () => page.evaluate('JSON.parse(sessionStorage.credential).token');
+  const token = () => page.evaluate('JSON.parse(localStorage.credential).token');
   const first = await token();
   await page.clock.fastForward(590_000);
   await until(async () => (await token()) !== first);

@@ -106,13 +106,7 @@ test('the log is searched and exported, and leads to a session and from the over
   await page.getByRole('link', { name: /test-caller/ }).click();
   await page.locator('.timeline summary', { hasText: 'branch: three' }).click();
   await page.getByText(/Allowed by approver after/).waitFor();
-  assert.deepEqual(await page.locator('.timeline .badges').allTextContents(), [
-    '',
-    'allow',
-    'allow',
-    'deny',
-    'askallowed',
-  ]);
+  assert.deepEqual(await page.locator('.timeline .badges').allTextContents(), ['', 'completed', 'completed', 'denied', 'approved']);
 });
 
 test('a changed tool is accepted as it was reviewed, and not if it has changed again', async (t) => {

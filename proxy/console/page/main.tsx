@@ -5,11 +5,12 @@ import './style/views.css';
 import { type FunctionComponent, type JSX, render } from 'preact';
 import { useContext, useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import { get, messageOf } from './data/api';
-import { hasCredential, returnFromProvider, signOut } from './data/credential';
+import { followSignInLink, hasCredential, returnFromProvider, signOut } from './data/credential';
 import { type Identity, SignedIn, may } from './data/identity';
-import { type Place, linkTo, usePlace } from './data/place';
+import { type Place, linkTo, moveTo, usePlace } from './data/place';
 import { useOpenAsks } from './inbox/asks';
 import { Inbox } from './inbox/inbox';
+import { Alerts } from './parts/alerts';
 import { Fault } from './parts/common';
 import { Short } from './parts/text';
 import { Controls } from './views/controls';
@@ -18,6 +19,7 @@ import { Overview } from './views/overview';
 import { Servers } from './views/servers';
 import { Sessions } from './views/sessions';
 import { SignIn } from './views/sign_in';
+import { Suggestions } from './views/suggestions';
 
 const views: { name: string; label: string; View?: FunctionComponent<Place>; auditorsOnly?: true }[] = [
   { name: 'asks', label: 'Inbox' },
@@ -26,14 +28,20 @@ const views: { name: string; label: string; View?: FunctionComponent<Place>; aud
   { name: 'servers', label: 'Servers', View: Servers, auditorsOnly: true },
   { name: 'controls', label: 'Controls', View: Controls },
   { name: 'overview', label: 'Overview', View: Overview, auditorsOnly: true },
+  { name: 'suggestions', label: 'Suggestions', View: Suggestions, auditorsOnly: true },
 ];
 
 function Console(): JSX.Element {
   const identity = useContext(SignedIn);
   const place = usePlace();
   const selected = place.view === 'asks' ? place.id : '';
-  const open = useOpenAsks(selected);
-  const openCount = open.value?.asks.length ? `${open.value.asks.length}${open.value.more ? '+' : ''}` : '';
+  const [caller, setCaller] = useState('');
+  const open = useOpenAsks(selected, caller);
+  const openCount = open.value?.callers.reduce((sum, { asks }) => sum + asks, 0) ?? 0;
+  const listAsksOf = (principal: string): void => {
+    moveTo(linkTo('asks'));
+    setCaller(principal);
+  };
   useEffect(() => {
     document.title = openCount ? `(${openCount}) mcpgate` : 'mcpgate';
     return () => (document.title = 'mcpgate');
@@ -52,10 +60,11 @@ function Console(): JSX.Element {
           {tabs.map(({ name, label }) => (
             <a key={name} href={linkTo(name)} aria-current={name === (View ? place.view : 'asks')}>
               {label}
-              {name === 'asks' && openCount && <span class="count">{openCount}</span>}
+              {name === 'asks' && openCount > 0 && <span class="count">{openCount}</span>}
             </a>
           ))}
         </nav>
+        {may(identity, 'auditor') && <Alerts />}
         <span class="me">
           <Short text={identity.principal} />
           <button onClick={() => signOut()}>Sign out</button>
@@ -64,7 +73,11 @@ function Console(): JSX.Element {
       <div class="toast">
         <Fault error={open.error && `${open.error} What you see may be out of date.`} />
       </div>
-      {View ? <View {...place} /> : <Inbox open={open} selected={selected} />}
+      {View ? (
+        <View {...place} />
+      ) : (
+        <Inbox key={caller} open={open} selected={selected} caller={caller} onCaller={listAsksOf} />
+      )}
     </>
   );
 }
@@ -72,23 +85,26 @@ function Console(): JSX.Element {
 function App(): JSX.Element | null {
   // A string is why nobody is signed in.
   const [identity, setIdentity] = useState<Identity | string>();
-  const identify = async (): Promise<void> => {
-    const found = await get<Identity>('gateway/me');
-    if (found.signed_in || may(found, 'approver') || may(found, 'auditor')) setIdentity(found);
-    else signOut('The console needs the approver, auditor or admin role.');
-  };
+  const identify = async (): Promise<void> =>
+    setIdentity(hasCredential() ? await get<Identity>('gateway/me', {}, 10) : '');
   useLayoutEffect(() => {
+    const start = (): void =>
+      void returnFromProvider()
+        .then(followSignInLink)
+        .then(identify)
+        .catch((error: unknown) => setIdentity(messageOf(error)));
     addEventListener('signedout', (event) => setIdentity((event as CustomEvent<string>).detail));
-    returnFromProvider()
-      .then(() => (hasCredential() ? identify() : setIdentity('')))
-      .catch((error: unknown) => setIdentity(messageOf(error)));
+    // Another tab has signed in or out, or a link was pasted into this one.
+    addEventListener('storage', start);
+    addEventListener('hashchange', () => location.hash.startsWith('#/sign_in/') && start());
+    start();
   }, []);
 
   if (identity === undefined) return null;
   if (typeof identity === 'string') return <SignIn reason={identity} onKey={identify} />;
   return (
     <SignedIn.Provider value={identity}>
-      <Console />
+      <Console key={identity.principal} />
     </SignedIn.Provider>
   );
 }

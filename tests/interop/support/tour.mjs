@@ -154,7 +154,11 @@ async function visitOperations({ gateway, mock, watch }, session, caller) {
   await api('GET', `${own}/policies/${(await gateway.events('gateway.config_loaded'))[0].gateway.policy_digest}`);
   await api('POST', `${own}/events/${(await gateway.events('user.message'))[0].id}/erase`, { note: 'Asked for.' });
   await api('POST', `${own}/checkpoints`);
-  for (const path of ['overview', 'audit_key', 'events/export?format=csv']) await api('GET', `${own}/${path}`);
+  const [call] = await gateway.list('calls', { results: true });
+  for (const path of ['overview', 'audit_key', 'events/export?format=csv', 'calls/export', `calls/${call.id}`, `sessions/${session.id}/calls`, 'suggestions?min_asks=1'])
+    await api('GET', `${own}/${path}`);
+  await api('POST', `${own}/console_passes`);
+  await api('POST', `${own}/sign_in`, { link_code: (await api('POST', `${own}/console_links`)).url.split('/').at(-1) });
   for (const path of [`${own}/events/stream`, `${session.path}/events/stream`]) {
     const stream = await gateway.stream(path, { headers: { 'last-event-id': '0' } });
     await stream.seen('user.interrupt');

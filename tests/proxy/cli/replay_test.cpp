@@ -1,5 +1,6 @@
 #include "mcp/json/writer.hpp"
-#include "proxy/cli/replay_engine.hpp"
+#include "proxy/cli/replay_text.hpp"
+#include "proxy/history/replay_engine.hpp"
 #include "support/command_process.hpp"
 #include "support/config_fixture.hpp"
 #include "support/scripted_gateway.hpp"
@@ -57,7 +58,7 @@ class ReplayOfCalls : public test::ConfigFixture {
   const std::string no_rm = R"("rules":[{"id":"no-rm","effect":"deny","when":[{"arg":"/command","glob":"rm *"}]}])";
   bool began_earlier = false;
   config::Config draft;
-  std::optional<Replay> replay;
+  std::optional<history::Replay> replay;
 };
 
 TEST_F(ReplayOfCalls, GroupsChangesByRuleAndGivesTheChangeInAsks) {
@@ -70,7 +71,7 @@ TEST_F(ReplayOfCalls, GroupsChangesByRuleAndGivesTheChangeInAsks) {
   call(R"({"command":"pwd"})", denied, R"("reason":{"code":"stopped"})");
   EXPECT_EQ(groups("changes"), "ask-rm allow>ask 2;removed deny>allow 1;");
   EXPECT_EQ(groups("observed"), "watch deny>deny 1;");
-  EXPECT_THAT(replay->report().text(), testing::HasSubstr("0.0 recorded, 40.0 under the draft (+40.0)"));
+  EXPECT_THAT(replay_text(replay->report()), testing::HasSubstr("0.0 recorded, 40.0 under the draft (+40.0)"));
 }
 
 TEST_F(ReplayOfCalls, CannotTellOnlyWhereTheMaskedValueMatters) {

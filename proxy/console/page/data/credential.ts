@@ -1,9 +1,11 @@
-// The bearer credential lives in this tab's session storage. There is no cookie, so no other site can borrow it.
+// The sign-in lives in the browser's local storage, which its tabs share. It is a pass or a provider's token, never a key,
+// and is dropped after a day. There is no cookie, so no other site can borrow it.
 
 interface Credential {
   token: string;
   refreshToken?: string;
   renewAt?: number;
+  endsAt: number;
 }
 
 export interface Provider {
@@ -23,14 +25,20 @@ interface Attempt {
 const signInPath = 'v1/gateway/sign_in';
 const redirectUri = location.origin + location.pathname;
 
-const recall = <T>(name: string): T | null => JSON.parse(sessionStorage.getItem(name) ?? 'null') as T | null;
-const keep = (name: string, value: Credential | Attempt): void => sessionStorage.setItem(name, JSON.stringify(value));
+const day = 86_400_000;
+const keep = (credential: Credential): void => localStorage.setItem('credential', JSON.stringify(credential));
 
-export const hasCredential = (): boolean => recall('credential') !== null;
-export const keepKey = (token: string): void => keep('credential', { token });
+function recall(): Credential | null {
+  const credential = JSON.parse(localStorage.getItem('credential') ?? 'null') as Credential | null;
+  if (!credential || credential.endsAt > Date.now()) return credential;
+  localStorage.removeItem('credential');
+  return null;
+}
+
+export const hasCredential = (): boolean => recall() !== null;
 
 export function signOut(reason = ''): void {
-  sessionStorage.removeItem('credential');
+  localStorage.removeItem('credential');
   dispatchEvent(new CustomEvent('signedout', { detail: reason }));
 }
 
@@ -39,28 +47,69 @@ export async function faultOf(response: Response): Promise<string> {
   return body?.error?.message ?? `The gateway answered with status ${response.status}.`;
 }
 
-async function redeem(grant: Record<string, string>): Promise<void> {
-  const headers = { 'content-type': 'application/json' };
-  const response = await fetch(signInPath, { method: 'POST', headers, body: JSON.stringify(grant) });
+async function keepIssued(response: Response, earlier?: Credential): Promise<void> {
   if (!response.ok) throw new Error(await faultOf(response));
   const issued = (await response.json()) as { token: string; expires_in: number; refresh_token?: string };
-  const refreshToken = issued.refresh_token ?? grant.refresh_token;
-  keep('credential', { token: issued.token, refreshToken, renewAt: Date.now() + issued.expires_in * 800 });
+  // Signed out while the token was being renewed.
+  if (earlier && !hasCredential()) return;
+  keep({
+    token: issued.token,
+    refreshToken: issued.refresh_token ?? earlier?.refreshToken,
+    renewAt: Date.now() + issued.expires_in * 800,
+    endsAt: earlier?.endsAt ?? Date.now() + day,
+  });
 }
 
-// Shared by all requests, since a refresh token may be good for one use.
-let renewal: Promise<void> | undefined;
+function post(path: string, body: object, headers = {}): Promise<Response> {
+  const request = {
+    method: 'POST',
+    headers: { 'content-type': 'application/json', ...headers },
+    body: JSON.stringify(body),
+  };
+  return fetch(path, { ...request, signal: AbortSignal.timeout(20_000) }).catch(() => {
+    throw new Error('The gateway cannot be reached.');
+  });
+}
+
+const redeem = async (grant: Record<string, string>, earlier?: Credential): Promise<void> =>
+  keepIssued(await post(signInPath, grant), earlier);
+
+export async function signInWithKey(key: string): Promise<void> {
+  if (/^\S*[/.]\S*key$/.test(key)) throw new Error("That is a file's name. Enter the key that the file holds.");
+  const response = await post('v1/gateway/console_passes', {}, { authorization: `Bearer ${key}` });
+  if (response.status === 401) throw new Error('The gateway does not accept this key.');
+  if (response.status === 403 && (await faultOf(response.clone())).includes('role')) {
+    throw new Error(
+      'This key is for an agent or a host, as agent.key is, and neither may answer its own calls. ' +
+        'Use admin.key, or a key with the approver or auditor role.',
+    );
+  }
+  await keepIssued(response);
+}
+
+async function renew(): Promise<void> {
+  const credential = recall();
+  if (!credential?.refreshToken || Date.now() < (credential.renewAt ?? Infinity)) return;
+  await redeem({ refresh_token: credential.refreshToken }, credential)
+    // The old token serves until the gateway refuses it.
+    .catch(() => hasCredential() && keep({ ...credential, renewAt: Date.now() + 10_000 }));
+}
 
 export async function currentToken(): Promise<string> {
-  const credential = recall<Credential>('credential');
-  if (credential?.refreshToken && Date.now() >= (credential.renewAt ?? Infinity)) {
-    renewal ??= redeem({ refresh_token: credential.refreshToken })
-      // The old token serves until the gateway refuses it.
-      .catch(() => hasCredential() && keep('credential', { ...credential, renewAt: Date.now() + 10_000 }))
-      .then(() => (renewal = undefined));
-    await renewal;
-  }
-  return recall<Credential>('credential')?.token ?? '';
+  // One request of one tab at a time, since a refresh token may be good for one use.
+  if (recall()?.refreshToken) await navigator.locks.request('renewal', renew);
+  return recall()?.token ?? '';
+}
+
+// Does nothing unless the address is a link from `mcpgate console`.
+export async function followSignInLink(): Promise<void> {
+  const code = /^#\/sign_in\/(\w+)/.exec(location.hash)?.[1];
+  if (!code) return;
+  history.replaceState(null, '', redirectUri);
+  // A link that is opened twice has done its work.
+  await redeem({ link_code: code }).catch((error: unknown) => {
+    if (!hasCredential()) throw error;
+  });
 }
 
 export async function findProvider(): Promise<Provider | null> {
@@ -79,7 +128,7 @@ export async function leaveForProvider(provider: Provider): Promise<void> {
   if (!isSecureContext) throw new Error('Single sign-on needs the console to be served over HTTPS.');
   const random = (): string => base64Url(crypto.getRandomValues(new Uint8Array(32)));
   const attempt = { state: random(), verifier: random(), place: location.hash };
-  keep('attempt', attempt);
+  sessionStorage.setItem('attempt', JSON.stringify(attempt));
   const challenge = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(attempt.verifier));
   const url = new URL(provider.authorization_endpoint);
   const parameters = {
@@ -100,7 +149,7 @@ export async function leaveForProvider(provider: Provider): Promise<void> {
 export async function returnFromProvider(): Promise<void> {
   const reply = new URLSearchParams(location.search);
   if (!reply.has('state')) return;
-  const attempt = recall<Attempt>('attempt');
+  const attempt = JSON.parse(sessionStorage.getItem('attempt') ?? 'null') as Attempt | null;
   sessionStorage.removeItem('attempt');
   history.replaceState(null, '', redirectUri + (attempt?.place ?? ''));
   if (attempt?.state !== reply.get('state')) throw new Error('This sign-in was not started in this tab. Try again.');

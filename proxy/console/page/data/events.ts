@@ -1,4 +1,11 @@
+import type { Answered, Mark, Reason } from './calls';
 import { type Json, stringify } from './json';
+
+export interface Check {
+  id: string;
+  decision: string;
+  message?: string;
+}
 
 export interface LogEvent {
   type: string;
@@ -30,61 +37,64 @@ export interface LogEvent {
     tool?: string;
     outcome?: string;
     policy_digest?: string;
-    reason?: { code: string; rule?: string; message?: string };
+    method?: string;
+    reason?: Reason;
+    observed?: { rule: string; effect: string }[];
+    sets_marks?: Mark[];
+    checks?: Check[];
     standing_approval?: object;
     input_truncated?: boolean;
     result_truncated?: boolean;
-    approvers?: 'self' | string[][]; // one group of each list
+    approvers?: 'self' | (string[] | { min_approvals: number })[]; // one group of each list
     erased?: boolean;
+    // Of an open ask.
     waiting?: boolean;
+    may_allow?: boolean;
+    answers?: Answered[];
+    still_needs?: string;
     expires_at?: string;
   };
 }
-
-export const isCall = (event: LogEvent): boolean => event.type.endsWith('tool_use') && !event.gateway.erased;
-export const isResult = (event: LogEvent): boolean => event.type.endsWith('tool_result');
-export const isAnswer = (event: LogEvent): boolean => event.type === 'user.tool_confirmation';
-
-// The call that a result or an answer belongs to.
-export const callIdOf = (event: LogEvent): string | undefined =>
-  event.mcp_tool_use_id ?? event.tool_use_id ?? event.custom_tool_use_id;
 
 export const textOf = (event: LogEvent): string =>
   (event.content ?? []).map((block) => block.text ?? `(${block.type})`).join('\n');
 
 export const labelOf = (name: string): string => name.replace(/^gateway\./, '').replace(/[._]/g, ' ');
 
-export function previewOf(input: Json | undefined): string {
+const isPath = (text: string): boolean =>
+  /^[^\s/\\]*[/\\]\S*$|^(?:[A-Za-z]:\\|~?\/)[^\n]*$/.test(text) && !text.includes('://');
+
+// A path loses its start, since its end names the file.
+function brief(json: Json, width: number): string {
+  if (
+    Array.isArray(json) &&
+    json.length > 0 &&
+    json.length <= 12 &&
+    json.every((element) => typeof element === 'string')
+  )
+    return json.map((element) => brief(element, width)).join(', ');
+  const text = typeof json === 'string' ? json : stringify(json);
+  return text.length > width && text.length < 4096 && isPath(text) ? `…${[...text].slice(-width).join('')}` : text;
+}
+
+const isTarget = (key: string): boolean => /path|file(?:name)?$|source|destination|url|uri|command|sql/i.test(key);
+
+// What a call acts on comes first, so that a long text cannot push it out of sight.
+export function previewOf(input: Json | undefined, pathWidth = 32): string {
   if (!(input instanceof Map)) return '';
-  const members = [...input].slice(0, 12);
-  return members.map(([key, value]) => `${key}: ${typeof value === 'string' ? value : stringify(value)}`).join(', ');
+  const members = [...input].sort(([one], [other]) => Number(isTarget(other)) - Number(isTarget(one))).slice(0, 12);
+  return members.map(([key, value]) => `${key}: ${brief(value, pathWidth)}`).join(', ');
 }
 
 const shownElsewhere = new Set(['seq', 'session_id', 'principal', 'credential', 'address', 'server', 'tool']);
 
 export function gistOf(event: LogEvent): string {
-  if (isCall(event)) return previewOf(event.input);
-  if (isAnswer(event)) return event.deny_message ?? (event.gateway.standing_approval ? 'standing approval' : '');
+  if (event.input) return previewOf(event.input);
+  if (event.result) return event.deny_message ?? (event.gateway.standing_approval ? 'standing approval' : '');
   if (event.content) return textOf(event);
   const message = event.error?.message ?? event.gateway.reason?.message;
   if (message) return message;
   return previewOf(new Map([...event.gateway.source].filter(([key]) => !shownElsewhere.has(key))));
 }
-
-const reasonsByCode: Record<string, string> = {
-  rule: 'A rule covers this call.',
-  definition_changed: 'The server has changed this tool since it was accepted.',
-  new_tool: 'This tool is new, and no admin has accepted it.',
-};
-
-export function reasonOf(call: LogEvent): string {
-  const reason = call.gateway.reason;
-  if (reason?.message && !reason.rule) return reason.message.charAt(0).toUpperCase() + reason.message.slice(1);
-  if (reason) return reason.message ?? reasonsByCode[reason.code] ?? labelOf(reason.code);
-  return call.evaluation?.type === 'always_ask' ? 'The policy for this tool is to always ask.' : '';
-}
-
-// No standing approval can cover what a rule or a pin asks about.
-export const needsPerson = (call: LogEvent): boolean => (call.gateway.reason?.code ?? '') in reasonsByCode;
 
 export const hasMask = (input: Json | undefined): boolean => stringify(input ?? null).includes('[masked:');

@@ -11,6 +11,8 @@ export interface Loaded<T> {
 export function useLoad<T>(key: string, load: () => Promise<T>, seconds?: number): Loaded<T> {
   const [state, setState] = useState<{ key?: string; value?: T; error?: string }>({});
   const [round, setRound] = useState(0);
+  const pause = useRef(seconds);
+  pause.current = seconds;
   useEffect(() => {
     let current = true;
     let timer: number | undefined;
@@ -21,7 +23,7 @@ export function useLoad<T>(key: string, load: () => Promise<T>, seconds?: number
       } catch (error) {
         if (current) setState((old) => ({ ...(old.key === key && old), key, error: messageOf(error) }));
       }
-      if (current && seconds) timer = setTimeout(run, seconds * 1000);
+      if (current && pause.current) timer = setTimeout(run, pause.current * 1000);
     };
     void run();
     return () => {
@@ -60,20 +62,48 @@ export interface Pages<T> {
   items?: T[];
   error?: string;
   busy: boolean;
+  progress?: Page<T>['progress'];
   more?: () => void;
+  stop: () => void;
 }
 
+const rowsAtOnce = 50;
+
+// A long search gives short pages, which are followed until there is enough to read or it is stopped.
 export function usePages<T>(key: string, load: (page: string) => Promise<Page<T>>): Pages<T> {
-  const first = useLoad(key, () => load(''));
-  const [later, setLater] = useState<{ after?: Page<T>; pages: Page<T>[] }>({ pages: [] });
-  const action = useAction();
-  const rest = later.after === first.value ? later.pages : [];
-  const pages = first.value && [first.value, ...rest];
-  const next = pages?.at(-1)?.next_page;
-  const more = next
-    ? () => action.run(async () => setLater({ after: first.value, pages: [...rest, await load(next)] }))
-    : undefined;
-  return { items: pages?.flatMap((page) => page.data), error: first.error ?? action.error, busy: action.busy, more };
+  const [state, setState] = useState<{ last?: Page<T>; items?: T[]; error?: string; busy: boolean }>({ busy: true });
+  const run = useRef<object>();
+  const follow = async (known: T[], first: string): Promise<void> => {
+    const own = (run.current = {});
+    setState((old) => ({ ...(first && old), error: undefined, busy: true }));
+    let items = known;
+    for (let page: string | undefined = first; page !== undefined;) {
+      const last: Page<T> | string = await load(page).catch(messageOf);
+      if (run.current !== own) return;
+      if (typeof last === 'string') return setState((old) => ({ ...old, error: last, busy: false }));
+      if (last.data.length > 0) items = items.concat(last.data);
+      page = last.next_page && items.length - known.length < rowsAtOnce ? last.next_page : undefined;
+      setState({ last, items, busy: page !== undefined });
+    }
+  };
+  const stop = (): void => {
+    run.current = undefined;
+    setState((old) => ({ ...old, busy: false }));
+  };
+  useEffect(() => {
+    void follow([], '');
+    return () => (run.current = undefined);
+  }, [key]);
+  const { last, items, error, busy } = state;
+  const next = last?.next_page;
+  return {
+    items,
+    error,
+    busy,
+    stop,
+    progress: last?.progress,
+    more: next ? () => void follow(items ?? [], next) : undefined,
+  };
 }
 
 // False for a moment after `subject` has changed, so that a click or key meant for the last one does nothing.

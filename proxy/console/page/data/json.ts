@@ -64,6 +64,20 @@ export function at(json: Json | undefined, ...keys: string[]): Json | undefined 
   return keys.reduce((found, key) => (found instanceof Map ? found.get(key) : undefined), json);
 }
 
+export function textAt(json: Json | undefined, key: string): string {
+  const found = at(json, key);
+  return typeof found === 'string' ? found : '';
+}
+
+export function atPointer(json: Json | undefined, pointer: string): Json | undefined {
+  const keys = pointer.split('/').slice(1);
+  return keys.reduce(
+    (found, key) =>
+      Array.isArray(found) ? found[Number(key)] : at(found, key.replaceAll('~1', '/').replaceAll('~0', '~')),
+    json,
+  );
+}
+
 const usersMembers = new Set(['input', 'pinned', 'current']);
 
 // The gateway's own members as ordinary values. What callers and servers wrote stays exact, and so does `source`,

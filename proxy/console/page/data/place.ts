@@ -27,6 +27,8 @@ export function usePlace(): Place {
 export const linkTo = (view: string, id = ''): string => `#/${view}${id && '/'}${encodeURIComponent(id)}`;
 export const linkToLog = (filters: Record<string, string> | string[][]): string =>
   `#/log?${new URLSearchParams(filters)}`;
+export const linkToStep = (session: string, step: string, at: string): string =>
+  `${linkTo('sessions', session)}?${new URLSearchParams({ step, at })}`;
 
 // Takes effect at once, so that a key pressed next already finds the new place.
 export function moveTo(link: string): void {

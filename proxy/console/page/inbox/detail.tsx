@@ -1,23 +1,24 @@
 import type { JSX } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useContext, useMemo, useState } from 'preact/hooks';
 import { get } from '../data/api';
-import { type LogEvent, hasMask, labelOf, needsPerson, reasonOf } from '../data/events';
-import { since, until } from '../data/format';
-import { useAction, useKeys, useSettled } from '../data/hooks';
-import { useMayAnswer } from '../data/identity';
+import { type Call, endingOf, fateOf, getCall, isUnfinished, needsPerson, peopleOf } from '../data/calls';
+import { hasMask } from '../data/events';
+import { count, since, until } from '../data/format';
+import { useAction, useKeys, useLoad, useSettled } from '../data/hooks';
+import { SignedIn, useMayAnswer, useRole } from '../data/identity';
 import type { Json } from '../data/json';
-import { linkTo } from '../data/place';
-import { Fault, GoesOn, ToolOf } from '../parts/common';
+import { linkTo, linkToStep } from '../data/place';
+import { Grounds } from '../parts/call';
+import { Fault, GoesOn, ToolName } from '../parts/common';
 import { Long, Short } from '../parts/text';
 import { Timeline } from '../parts/timeline';
 import { Arguments } from '../parts/value';
 import type { Row } from './rows';
 
-function CallArguments({ call, open }: { call: LogEvent; open: boolean }): JSX.Element {
+function CallArguments({ call, open }: { call: Call; open: boolean }): JSX.Element {
   const [revealed, setRevealed] = useState<Json>();
   const action = useAction();
   const masked = useMemo(() => hasMask(call.input), [call]);
-  const mayReveal = useMayAnswer(call.gateway.approvers !== undefined) && open;
   const reveal = (): void =>
     action.run(async () => setRevealed((await get<{ input: Json }>(`gateway/asks/${call.id}/input`)).input));
   return (
@@ -28,7 +29,7 @@ function CallArguments({ call, open }: { call: LogEvent; open: boolean }): JSX.E
           <span>
             <strong>Part of this call is hidden.</strong> It looks like a secret. If allowed, the call runs with it.
           </span>
-          {mayReveal && <button onClick={reveal}>Reveal</button>}
+          {open && call.gateway.may_allow && <button onClick={reveal}>Reveal</button>}
         </p>
       )}
       {revealed !== undefined && (
@@ -38,49 +39,62 @@ function CallArguments({ call, open }: { call: LogEvent; open: boolean }): JSX.E
         </p>
       )}
       <Fault error={action.error} />
-      <Arguments input={revealed ?? call.input} />
+      <Arguments call={call} input={revealed} />
       <GoesOn />
     </section>
   );
 }
 
-function Why({ call }: { call: LogEvent }): JSX.Element {
-  const { reason, approvers } = call.gateway;
-  const groups = approvers === 'self' ? '' : approvers?.map((names) => names.join(' or ')).join(' and of ');
-  const source = reason?.rule ? `rule ${reason.rule}` : labelOf(reason?.code ?? '');
+function whoMayAllow({ gateway: { approvers } }: Call): string {
+  if (approvers === 'self') return 'Only the caller can allow it.';
+  const lists = (approvers ?? []).filter((entry) => Array.isArray(entry)).map((names) => names.join(' or '));
+  return lists.length > 0 ? `Only a member of ${lists.join(' and of ')}, other than the caller, can allow it.` : '';
+}
+
+function Why({ call, open }: { call: Call; open: boolean }): JSX.Element {
+  const soFar = call.answers.length > 0 ? `${peopleOf(call.answers)} allowed it so far. ` : '';
   return (
     <section>
       <h3>Why it asks</h3>
-      <p>
-        <Long text={reasonOf(call)} />{' '}
-        {source && (
-          <span class="badge">
-            <Short text={call.evaluation?.type === 'auto' && !reason?.rule ? `auto: ${source}` : source} />
-          </span>
-        )}
-      </p>
-      {approvers && (
+      <Grounds call={call} />
+      {whoMayAllow(call) && (
         <p class="quiet">
-          <Short
-            text={
-              groups
-                ? `Only a member of ${groups}, other than the caller, can allow it.`
-                : 'Only the caller can allow it.'
-            }
-          />
+          <Short text={whoMayAllow(call)} />
+        </p>
+      )}
+      {open && call.gateway.still_needs && (
+        <p class="notice accent">
+          <Short text={soFar + call.gateway.still_needs} />
         </p>
       )}
     </section>
   );
 }
 
-interface Answering {
+export interface Choices {
   onAllow: () => Promise<void>;
   onAllowForAWhile: () => void;
   onDeny: () => void;
+  // While calls are ticked, the buttons are about those.
+  selection?: { size: number; onAllow: () => void; onDeny: () => void; onClear: () => void };
 }
 
-function Answers({ call, onAllow, onAllowForAWhile, onDeny }: Answering & { call: LogEvent }): JSX.Element {
+function SelectionAnswers({ size, onAllow, onDeny, onClear }: NonNullable<Choices['selection']>): JSX.Element {
+  useKeys({ a: onAllow, d: onDeny });
+  return (
+    <footer class="answers">
+      <button class="primary" onClick={onAllow}>
+        Allow the {count(size)} ticked…
+      </button>
+      <button class="refuse" onClick={onDeny}>
+        Deny the {count(size)} ticked…
+      </button>
+      <button onClick={onClear}>Untick all</button>
+    </footer>
+  );
+}
+
+function Answers({ call, onAllow, onAllowForAWhile, onDeny }: Choices & { call: Call }): JSX.Element {
   const action = useAction();
   const ready = useSettled(call.id) && !action.busy;
   const allow = (): void => action.run(onAllow);
@@ -107,19 +121,56 @@ function Answers({ call, onAllow, onAllowForAWhile, onDeny }: Answering & { call
   );
 }
 
+// An admin may deny any ask, since that lets nothing run, and so may someone who has allowed it and thinks again.
+function NotYours({ call, onDeny }: Choices & { call: Call }): JSX.Element {
+  const { principal } = useContext(SignedIn);
+  const hasAllowed = call.answers.some(({ by }) => by === principal);
+  const mayDeny = useRole('admin') || hasAllowed;
+  const mayAnswer = useMayAnswer(call.gateway.approvers !== undefined);
+  const other = mayAnswer
+    ? 'This ask is open, but you are not among those who may allow it.'
+    : 'Only an approver can answer.';
+  return (
+    <footer class="answers quiet">
+      <span>{hasAllowed ? 'You have allowed this call. It waits for someone else.' : other}</span>
+      {mayDeny && (
+        <button class="refuse" onClick={onDeny}>
+          Deny instead…
+        </button>
+      )}
+    </footer>
+  );
+}
+
+function Closed({ id, closed }: { id: string; closed: string }): JSX.Element {
+  const [ended, setEnded] = useState(false);
+  const load = (): Promise<Call> => getCall(id).then((call) => (setEnded(!isUnfinished(call)), call));
+  const { value: call } = useLoad(id, load, ended ? undefined : 2);
+  const start = closed === 'closed' ? 'This ask is no longer open.' : `You have ${closed} this call.`;
+  const fate = call && (closed === 'closed' ? fateOf(call) : endingOf(call));
+  return (
+    <footer class="answers quiet">
+      <Short text={`${start} ${fate ?? ''}`} />
+    </footer>
+  );
+}
+
+function Footer({ call, closed, ...choices }: Choices & { call: Call; closed?: string }): JSX.Element {
+  if (choices.selection) return <SelectionAnswers {...choices.selection} />;
+  if (closed) return <Closed id={call.id} closed={closed} />;
+  return call.gateway.may_allow ? <Answers call={call} {...choices} /> : <NotYours call={call} {...choices} />;
+}
+
 function stateOf({ call, waiting }: Row): string {
   if (waiting) return 'The caller is waiting.';
   const left = call.gateway.expires_at ? ` The ask expires in ${until(call.gateway.expires_at)}.` : '';
   return `The caller has stopped waiting, and gets your answer if it repeats the call.${left}`;
 }
 
-const closedElsewhere = 'This ask is no longer open: it was answered elsewhere or withdrawn, or has expired.';
-
 // To be keyed by the ask's id, so that nothing of one call carries over to the next.
-export function Detail({ row, closed, ...answering }: Answering & { row: Row; closed?: string }): JSX.Element {
+export function Detail({ row, closed, ...choices }: Choices & { row: Row; closed?: string }): JSX.Element {
   const { call } = row;
-  const { principal, agent, address, session_id: session = '' } = call.gateway;
-  const mayAnswer = useMayAnswer(call.gateway.approvers !== undefined);
+  const description = useLoad(call.id, () => getCall(call.id)).value?.tool_description;
   return (
     <article class="detail">
       <div class="scroll">
@@ -128,13 +179,13 @@ export function Detail({ row, closed, ...answering }: Answering & { row: Row; cl
         </a>
         <header>
           <h2>
-            <ToolOf event={call} />
+            <ToolName server={call.server} tool={call.tool} />
           </h2>
           <p class="quiet">
             <strong>
-              <Short text={principal} />
+              <Short text={call.principal} />
             </strong>{' '}
-            · <Short text={agent} /> · <Short text={address} /> · {since(call.processed_at)} ago
+            · <Short text={call.gateway.agent} /> · <Short text={call.gateway.address} /> · {since(call.at)} ago
           </p>
           {!closed && (
             <p class="state">
@@ -142,20 +193,24 @@ export function Detail({ row, closed, ...answering }: Answering & { row: Row; cl
             </p>
           )}
         </header>
-        <Why call={call} />
+        <Why call={call} open={!closed} />
         <CallArguments call={call} open={!closed} />
+        {description && (
+          <section>
+            <h3>What the server says this tool does</h3>
+            <p class="description">
+              <Long text={description} />
+            </p>
+          </section>
+        )}
         <section>
           <h3>
-            The session so far <a href={linkTo('sessions', session)}>Open</a>
+            The session so far <a href={linkToStep(call.session_id, call.id, call.at)}>Open</a>
           </h3>
-          <Timeline session={session} ask={call.id} />
+          <Timeline session={call.session_id} ask={call.id} />
         </section>
       </div>
-      {closed && (
-        <footer class="answers quiet">{closed === 'closed' ? closedElsewhere : `You have ${closed} this call.`}</footer>
-      )}
-      {!closed && !mayAnswer && <footer class="answers quiet">Only an approver can answer.</footer>}
-      {!closed && mayAnswer && <Answers call={call} {...answering} />}
+      <Footer call={call} closed={closed} {...choices} />
     </article>
   );
 }

@@ -1,45 +1,55 @@
 import type { FunctionComponent, JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
-import { messageOf } from '../data/api';
-import type { LogEvent } from '../data/events';
-import { plural } from '../data/format';
+import { useContext, useEffect, useState } from 'preact/hooks';
+import type { Call } from '../data/calls';
+import { count, plural } from '../data/format';
 import { type Loaded, useKeys } from '../data/hooks';
-import { useMayAnswer } from '../data/identity';
+import { SignedIn, useMayAnswer } from '../data/identity';
 import { linkTo, moveTo } from '../data/place';
-import { type Answer, type OpenAsks, confirm } from './asks';
+import { Short } from '../parts/text';
+import { type Answering, answerAll } from './answering';
+import type { OpenAsks } from './asks';
 import { Detail } from './detail';
 import { AllowAllDialog, type AnswerDialogProps, DenyDialog, StandingDialog } from './dialogs';
 import { AskRow } from './list';
+import { NotListed, NothingOpen } from './placeholder';
 import { type Row, useRows } from './rows';
 
 const twoPanes = matchMedia('(min-width: 861px)');
 
-function Placeholder({ linked, loaded }: { linked: boolean; loaded: boolean }): JSX.Element {
+interface InboxProps {
+  open: Loaded<OpenAsks>;
+  selected: string;
+  caller: string; // whose asks alone are listed, if anyone's
+  onCaller: (principal: string) => void;
+}
+
+function CallerFilter({ open, caller, onCaller }: Omit<InboxProps, 'selected'>): JSX.Element {
+  const callers = open.value?.callers ?? [];
+  const listed =
+    caller && !callers.some(({ principal }) => principal === caller)
+      ? [...callers, { principal: caller, asks: 0 }]
+      : callers;
   return (
-    <div class="detail empty">
-      {loaded && linked && (
-        <>
-          <h2>This ask is not in the inbox</h2>
-          <p>It has been answered, withdrawn or has expired.</p>
-          <a href={linkTo('asks')}>Go to the inbox</a>
-        </>
-      )}
-      {loaded && !linked && (
-        <>
-          <h2>Nothing needs an answer</h2>
-          <p>Calls that wait for approval appear here as they are made.</p>
-        </>
-      )}
-    </div>
+    <select aria-label="Caller" value={caller} onChange={(event) => onCaller(event.currentTarget.value)}>
+      <option value="">All callers</option>
+      {listed.map(({ principal, asks }) => (
+        <option key={principal} value={principal}>
+          {principal} ({count(asks)})
+        </option>
+      ))}
+    </select>
   );
 }
 
-export function Inbox({ open, selected }: { open: Loaded<OpenAsks>; selected: string }): JSX.Element {
+// To be keyed by the caller, so that no tick outlasts its row.
+export function Inbox({ open, selected, caller, onCaller }: InboxProps): JSX.Element {
+  const me = useContext(SignedIn).principal;
+  const [notice, setNotice] = useState('');
   const mayAnswer = useMayAnswer();
   const [pointerInList, setPointerInList] = useState(false);
   const [ticks, setTicks] = useState<ReadonlySet<string>>(new Set());
   const [answered, setAnswered] = useState<Record<string, string>>({});
-  const [dialog, setDialog] = useState<{ Form: FunctionComponent<AnswerDialogProps>; calls: LogEvent[] }>();
+  const [dialog, setDialog] = useState<{ Form: FunctionComponent<AnswerDialogProps>; calls: Call[] }>();
 
   const rows = useRows(open.value?.asks ?? [], selected, pointerInList);
   const closed = (row: Row): string | undefined => answered[row.call.id] ?? (row.closedAt ? 'closed' : undefined);
@@ -60,34 +70,50 @@ export function Inbox({ open, selected }: { open: Loaded<OpenAsks>; selected: st
     const row = rows[index + by];
     if (row) moveTo(linkTo('asks', row.call.id));
   };
-  const askAbout = (Form: FunctionComponent<AnswerDialogProps>, calls: LogEvent[]): void => {
+  const askAbout = (Form: FunctionComponent<AnswerDialogProps>, calls: Call[]): void => {
     if (calls.length > 0) setDialog({ Form, calls });
   };
 
-  // One request a call, so that an ask which has closed meanwhile does not hold up the others.
-  const answer = async (calls: LogEvent[], given: Answer): Promise<void> => {
-    const faults: string[] = [];
-    for (const call of calls.filter(({ id }) => !answered[id])) {
-      await confirm(call, given).then(
-        () => setAnswered((old) => ({ ...old, [call.id]: given.result === 'allow' ? 'allowed' : 'denied' })),
-        (error) => faults.push(messageOf(error)),
-      );
-    }
-    open.reload();
-    if (faults.length > 0) throw new Error(`${plural(faults.length, 'call')} could not be answered. ${faults[0]}`);
-    if (!calls.some(({ id }) => location.hash === linkTo('asks', id))) return;
-    const rest = pending.filter((call) => !calls.includes(call));
+  const moveOn = (done: Set<string>): void => {
+    if (![...done].some((id) => location.hash === linkTo('asks', id))) return;
+    const rest = pending.filter(({ id }) => !done.has(id));
     const next = rest.find((call) => call.gateway.seq > (current?.call.gateway.seq ?? 0)) ?? rest[0];
     moveTo(linkTo('asks', twoPanes.matches ? next?.id : ''));
   };
+
+  const answer = async (calls: Call[], answering: Omit<Answering, 'me'>): Promise<void> => {
+    setNotice('');
+    const word = answering.answer.result === 'allow' ? 'allowed' : 'denied';
+    const outcome = await answerAll(
+      calls.filter(({ id }) => !answered[id]),
+      { ...answering, me },
+    );
+    // One that needs several allows may still be open.
+    const closing = outcome.answered.filter((call) => word === 'denied' || !call.gateway.still_needs);
+    setAnswered((old) => ({ ...old, ...Object.fromEntries(closing.map(({ id }) => [id, word])) }));
+    const done = new Set(outcome.answered.map(({ id }) => id));
+    setTicks((old) => new Set([...old].filter((id) => !done.has(id))));
+    open.reload();
+    const tally = `${count(done.size)} of ${plural(calls.length, 'call')} ${done.size === 1 ? 'was' : 'were'} ${word}.`;
+    if (answering.signal?.aborted && done.size < calls.length) return setNotice(`Cancelled. ${tally}`);
+    if (outcome.faults[0])
+      throw new Error(calls.length > 1 ? `${tally} Of the others: ${outcome.faults[0]}` : outcome.faults[0]);
+    moveOn(done);
+  };
+
+  const allowTicked = (): void => askAbout(AllowAllDialog, ticked);
+  const denyTicked = (): void => askAbout(DenyDialog, ticked);
+  const selection = ticked.some(({ id }) => id !== selected)
+    ? { size: ticked.length, onAllow: allowTicked, onDeny: denyTicked, onClear: () => setTicks(new Set()) }
+    : undefined;
 
   useKeys({
     j: () => step(1),
     k: () => step(-1),
     ...(mayAnswer && {
       x: () => tick(selected),
-      A: () => askAbout(AllowAllDialog, ticked),
-      D: () => askAbout(DenyDialog, ticked),
+      A: allowTicked,
+      D: denyTicked,
     }),
   });
 
@@ -102,11 +128,12 @@ export function Inbox({ open, selected }: { open: Loaded<OpenAsks>; selected: st
               <input type="checkbox" aria-label="Select all" checked={allTicked} onChange={tickAll} />
             </label>
           )}
-          <h1>{ticked.length > 0 ? `${ticked.length} selected` : plural(pending.length, 'open ask')}</h1>
+          <h1>{ticked.length > 0 ? `${count(ticked.length)} selected` : plural(pending.length, 'open ask')}</h1>
+          {ticked.length === 0 && <CallerFilter open={open} caller={caller} onCaller={onCaller} />}
           {ticked.length > 0 && (
             <>
-              <button onClick={() => askAbout(AllowAllDialog, ticked)}>Allow selected</button>
-              <button class="refuse" onClick={() => askAbout(DenyDialog, ticked)}>
+              <button onClick={allowTicked}>Allow selected</button>
+              <button class="refuse" onClick={denyTicked}>
                 Deny selected
               </button>
             </>
@@ -119,12 +146,17 @@ export function Inbox({ open, selected }: { open: Loaded<OpenAsks>; selected: st
               row={row}
               closed={closed(row)}
               selected={row === current}
-              ticked={ticked.includes(row.call)}
+              ticked={ticks.has(row.call.id) && !closed(row)}
               onTick={mayAnswer ? () => tick(row.call.id) : undefined}
             />
           ))}
           {open.value?.more && <li class="empty">Newer asks appear as these are answered.</li>}
         </ul>
+        {notice && (
+          <p class="notice open" role="status">
+            <Short text={notice} />
+          </p>
+        )}
         <footer class="keys">
           <span>
             <kbd>J</kbd> <kbd>K</kbd> move
@@ -141,18 +173,23 @@ export function Inbox({ open, selected }: { open: Loaded<OpenAsks>; selected: st
           )}
         </footer>
       </section>
-      {current ? (
+      {current && (
         <Detail
           key={selected}
           row={current}
           closed={closed(current)}
-          onAllow={() => answer([current.call], { result: 'allow' })}
+          onAllow={() => answer([current.call], { answer: { result: 'allow' } })}
+          selection={selection}
           onAllowForAWhile={() => askAbout(StandingDialog, [current.call])}
           onDeny={() => askAbout(DenyDialog, [current.call])}
         />
-      ) : (
-        <Placeholder linked={selected !== ''} loaded={open.value !== undefined} />
       )}
+      {!current &&
+        (selected && open.value ? (
+          <NotListed id={selected} />
+        ) : (
+          <NothingOpen loaded={open.value !== undefined && pending.length === 0} />
+        ))}
       {dialog && (
         <dialog.Form
           calls={dialog.calls}

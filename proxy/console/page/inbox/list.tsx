@@ -1,9 +1,9 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import { hasMask, previewOf } from '../data/events';
-import { since } from '../data/format';
+import { plural, since } from '../data/format';
 import { linkTo } from '../data/place';
-import { ToolOf } from '../parts/common';
+import { ToolName } from '../parts/common';
 import { Short } from '../parts/text';
 import type { Row } from './rows';
 
@@ -31,14 +31,15 @@ export function AskRow({ row: { call, waiting }, closed, selected, ticked, onTic
         </label>
       )}
       <a href={linkTo('asks', call.id)}>
-        <ToolOf event={call} />
-        <span class="quiet">{since(call.processed_at)}</span>
+        <ToolName server={call.server} tool={call.tool} />
+        <span class="quiet">{since(call.at)}</span>
         <span class="gist">
           <Short text={preview || 'no arguments'} />
         </span>
         <span class="who">
-          <Short text={call.gateway.principal} />
+          <Short text={call.principal} />
           {masked && <span class="quiet"> · partly hidden</span>}
+          {call.answers.length > 0 && <span class="quiet"> · {plural(call.answers.length, 'allow')} so far</span>}
         </span>
         <span class="quiet">
           {!closed && <span class={waiting ? 'dot waiting' : 'dot'} />} {closed ?? state}

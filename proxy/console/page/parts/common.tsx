@@ -1,21 +1,23 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { type LogEvent, labelOf } from '../data/events';
+import { labelOf } from '../data/events';
 import { dayOf, secondOf } from '../data/format';
 import { type Pages, useAction } from '../data/hooks';
 import { Short } from './text';
 
 const tones = {
   good: ['allow', 'allowed', 'always_allow', 'completed', 'ready'],
-  open: ['ask', 'always_ask', 'starting', 'changed', 'added', 'reworded', 'removed', 'unknown'],
-  bad: ['deny', 'denied', 'tool_error', 'failed', 'withheld'],
-  accent: ['auto'],
+  open: ['ask', 'waiting', 'always_ask', 'starting', 'changed', 'added', 'reworded', 'removed', 'unknown'],
+  bad: ['deny', 'denied', 'rejected', 'tool_error', 'failed', 'withheld'],
+  accent: ['auto', 'approved', 'running'],
 };
+
+export const toneOf = (word: string): string =>
+  Object.entries(tones).find(([, words]) => words.includes(word))?.[0] ?? '';
 
 export function Badge({ word }: { word?: string }): JSX.Element | null {
   if (!word) return null;
-  const [tone = ''] = Object.entries(tones).find(([, words]) => words.includes(word)) ?? [];
-  return <span class={`badge ${tone}`}>{labelOf(word)}</span>;
+  return <span class={`badge ${toneOf(word)}`}>{labelOf(word)}</span>;
 }
 
 export function ToolName({ server, tool }: { server?: string; tool?: string }): JSX.Element {
@@ -26,13 +28,9 @@ export function ToolName({ server, tool }: { server?: string; tool?: string }): 
           <Short text={server} /> /{' '}
         </span>
       )}
-      <Short text={tool ?? server} />
+      <Short text={tool || server} />
     </span>
   );
-}
-
-export function ToolOf({ event }: { event: LogEvent }): JSX.Element {
-  return <ToolName server={event.mcp_server_name ?? event.gateway.server} tool={event.name ?? event.gateway.tool} />;
 }
 
 export function Time({ at, day = true }: { at: string; day?: boolean }): JSX.Element {
@@ -54,13 +52,28 @@ export function Fault({ error }: { error?: string | null }): JSX.Element | null 
 
 // What stands under a paged list.
 export function ListEnd<T>({ pages, empty }: { pages: Pages<T>; empty: string }): JSX.Element {
+  const { items, error, busy, progress, more, stop } = pages;
+  const share = progress && `${Math.floor((100 * progress.searched) / progress.of)}% of the log`;
   return (
     <>
-      <Fault error={pages.error} />
-      {!pages.items && !pages.error && <p class="empty">Loading…</p>}
-      {pages.items?.length === 0 && <p class="empty">{empty}</p>}
-      {pages.more && (
-        <button class="more" disabled={pages.busy} onClick={pages.more}>
+      <Fault error={error} />
+      {busy && !progress && <p class="empty">Loading…</p>}
+      {busy && progress && (
+        <div class="searching">
+          <label class="progress">
+            Searched {share}
+            <progress value={progress.searched} max={progress.of} />
+          </label>
+          <button onClick={stop}>Stop</button>
+        </div>
+      )}
+      {!busy && items?.length === 0 && (
+        <p class="empty">
+          <Short text={more ? `Nothing matches in the latest ${share}.` : empty} />
+        </p>
+      )}
+      {!busy && more && (
+        <button class="more" onClick={more}>
           Show older
         </button>
       )}
@@ -68,11 +81,23 @@ export function ListEnd<T>({ pages, empty }: { pages: Pages<T>; empty: string })
   );
 }
 
-// Its content is made only once it is open.
-export function Fold(props: { summary: ComponentChildren; class?: string; children: () => JSX.Element }): JSX.Element {
-  const [open, setOpen] = useState(false);
+export function Spans(props: { view: string; labels: Record<string, string>; current: string }): JSX.Element {
   return (
-    <details class={props.class} onToggle={(event) => setOpen(event.currentTarget.open)}>
+    <nav class="segments" aria-label="Span">
+      {Object.entries(props.labels).map(([name, label]) => (
+        <a key={name} href={`#/${props.view}?span=${name}`} aria-current={name === props.current}>
+          {label}
+        </a>
+      ))}
+    </nav>
+  );
+}
+
+// Its content is made only once it is open.
+export function Fold(props: { summary: ComponentChildren; open?: boolean; children: () => JSX.Element }): JSX.Element {
+  const [open, setOpen] = useState(props.open ?? false);
+  return (
+    <details open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>{props.summary}</summary>
       {open && <div class="unfolded">{props.children()}</div>}
     </details>
@@ -98,26 +123,33 @@ interface DialogProps {
   title: ComponentChildren;
   confirm: string;
   tone: 'primary' | 'danger';
-  // The dialog closes when this succeeds, and shows the error otherwise.
-  onConfirm: (fields: FormData) => Promise<unknown>;
+  // The dialog closes when this succeeds, and shows the error otherwise. `closed` aborts when it is closed before.
+  onConfirm: (fields: FormData, closed: AbortSignal) => Promise<unknown>;
+  // Shown while it works.
+  progress?: JSX.Element;
   onClose: () => void;
   children?: ComponentChildren;
 }
 
-export function Dialog({ title, confirm, tone, onConfirm, onClose, children }: DialogProps): JSX.Element {
+export function Dialog({ title, confirm, tone, progress, onConfirm, onClose, children }: DialogProps): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   const action = useAction();
-  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const [life] = useState(() => new AbortController());
+  useLayoutEffect(() => {
+    dialog.current?.showModal();
+    return () => life.abort();
+  }, []);
   const submit = (event: JSX.TargetedSubmitEvent<HTMLFormElement>): void => {
     event.preventDefault();
     const fields = new FormData(event.currentTarget);
-    action.run(() => onConfirm(fields).then(onClose));
+    action.run(() => onConfirm(fields, life.signal).then(() => life.signal.aborted || onClose()));
   };
   return (
     <dialog ref={dialog} onClose={onClose} aria-labelledby="dialog-title">
       <form onSubmit={submit}>
         <h2 id="dialog-title">{title}</h2>
         <div class="content">{children}</div>
+        {action.busy && progress}
         <Fault error={action.error} />
         <footer>
           <button type="button" onClick={onClose}>

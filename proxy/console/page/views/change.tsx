@@ -1,19 +1,19 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { send } from '../data/api';
-import { type Line, diff } from '../data/diff';
+import { diff } from '../data/diff';
 import { useRole } from '../data/identity';
 import { type Json, stringify } from '../data/json';
 import { Badge, Dialog } from '../parts/common';
-import { Long, Short } from '../parts/text';
+import { Diff } from '../parts/diff';
+import { Short } from '../parts/text';
 
 export interface Tool {
   server: string;
   name: string;
   kind: 'tool' | 'instructions';
   status: string;
-  policy?: string;
-  enabled?: boolean;
+  agents?: { name: string; policy: string; enabled: boolean }[];
   digest?: string;
   reason?: string;
   pinned: Json;
@@ -42,20 +42,8 @@ function linesOf(json: Json): string[] {
   return (typeof json === 'string' ? json : stringify(sorted(json), '  ').replaceAll(',\n', '\n')).split('\n');
 }
 
-function LineOf({ change, text }: Line): JSX.Element {
-  const Tag = ({ same: 'span', removed: 'del', added: 'ins' } as const)[change];
-  return (
-    <Tag>
-      <Long text={text} />
-    </Tag>
-  );
-}
-
-function Diff({ tool }: { tool: Tool }): JSX.Element {
-  return useMemo(
-    () => <pre class="diff">{diff(linesOf(tool.pinned), linesOf(tool.current)).map(LineOf)}</pre>,
-    [tool.digest, tool.status],
-  );
+function Changes({ tool }: { tool: Tool }): JSX.Element {
+  return <Diff lines={useMemo(() => diff(linesOf(tool.pinned), linesOf(tool.current)), [tool.digest, tool.status])} />;
 }
 
 export function Change({ tool, onAccepted }: { tool: Tool; onAccepted: () => void }): JSX.Element {
@@ -75,7 +63,7 @@ export function Change({ tool, onAccepted }: { tool: Tool; onAccepted: () => voi
         <span class="quiet">{consequences[tool.status]}</span>
         {isAdmin && <button onClick={() => setReviewed(tool)}>Accept…</button>}
       </header>
-      <Diff tool={tool} />
+      <Changes tool={tool} />
       {reviewed && (
         <Dialog
           title={<>Accept {name}</>}
@@ -84,7 +72,7 @@ export function Change({ tool, onAccepted }: { tool: Tool; onAccepted: () => voi
           onConfirm={accept}
           onClose={() => setReviewed(undefined)}
         >
-          <Diff tool={reviewed} />
+          <Changes tool={reviewed} />
           <p class="quiet">
             Digest <code>{reviewed.digest}</code>
           </p>

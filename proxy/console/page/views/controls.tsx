@@ -1,114 +1,42 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import { list, send } from '../data/api';
-import { since, until } from '../data/format';
-import { useAction, useLoad } from '../data/hooks';
+import { type Page, get, list, send } from '../data/api';
+import { type Mark, getCall } from '../data/calls';
+import { previewOf } from '../data/events';
+import { until } from '../data/format';
+import { useAction, useLoad, useSettled } from '../data/hooks';
 import { useMayAnswer, useRole } from '../data/identity';
+import { type Json, atPointer } from '../data/json';
 import { linkTo } from '../data/place';
-import { Dialog, Fault, ToolName, fieldText } from '../parts/common';
+import { Fault, ToolName } from '../parts/common';
 import { Short } from '../parts/text';
-
-interface Scope {
-  server?: string;
-  tool?: string;
-  principal?: string;
-}
-
-interface Stop extends Scope {
-  message?: string;
-  stopped_by: string;
-  created_at: string;
-}
+import { type Scope, ScopeOf, Stops } from './stops';
 
 interface StandingApproval extends Scope {
   id: string;
-  session_id: string;
+  session_id?: string;
+  tool_use_id?: string;
   same: string[];
   approver: string;
-  expires_at: string;
+  expires_at?: string | null;
 }
 
-const scopeBody = ({ server, tool, principal }: Scope): object =>
-  server || tool || principal ? { server, tool, principal } : { all: true };
-
-function ScopeOf({ server, tool, principal }: Scope): JSX.Element {
+// The next row moves under the pointer when one goes, where the second click of a double one would find it.
+function Remove({ label, rows, onRemove }: { label: string; rows: string; onRemove: () => void }): JSX.Element {
   return (
-    <span>
-      {server || tool ? <ToolName server={server} tool={tool} /> : <strong>All calls</strong>}
-      {principal && <Short text={` for ${principal}`} />}
-    </span>
+    <button disabled={!useSettled(rows)} onClick={(event) => event.detail < 2 && onRemove()}>
+      {label}
+    </button>
   );
 }
 
-function StopDialog({ onStopped, onClose }: { onStopped: () => void; onClose: () => void }): JSX.Element {
-  const stop = (fields: FormData): Promise<void> => {
-    const [server, tool, principal, message] = ['server', 'tool', 'principal', 'message'].map(
-      (name) => fieldText(fields, name) || undefined,
-    );
-    return send('POST', 'gateway/stops', { ...scopeBody({ server, tool, principal }), message }).finally(onStopped);
+function SameArguments({ same, tool_use_id: ask }: StandingApproval): JSX.Element {
+  const load = async (): Promise<Json | undefined> => (ask && same.length > 0 ? (await getCall(ask)).input : undefined);
+  const input = useLoad(ask ?? '', load).value;
+  const shown = (pointer: string): string => {
+    const value = atPointer(input, pointer);
+    return value === undefined ? `same ${pointer}` : previewOf(new Map([[pointer.slice(1), value]]), 200);
   };
-  return (
-    <Dialog title="Stop calls" confirm="Stop" tone="danger" onConfirm={stop} onClose={onClose}>
-      <p>Matching calls are denied, and their open asks are closed. With no names, every call is stopped.</p>
-      <p>Name a tool as its server does, with no prefix or wildcard.</p>
-      {['Server', 'Tool', 'Principal'].map((label) => (
-        <label key={label}>
-          {label}
-          <input name={label.toLowerCase()} placeholder="any" autocomplete="off" autocapitalize="off" />
-        </label>
-      ))}
-      <label>
-        Message to the agents (optional)
-        <input name="message" autocomplete="off" />
-      </label>
-    </Dialog>
-  );
-}
-
-function Stops(): JSX.Element {
-  const { value: stops, error, reload } = useLoad('stops', () => list<Stop>('gateway/stops'), 5);
-  const isAdmin = useRole('admin');
-  const [adding, setAdding] = useState(false);
-  const [lifting, setLifting] = useState<Stop>();
-  return (
-    <section>
-      <h2>
-        Stops
-        {isAdmin && (
-          <button class="refuse" onClick={() => setAdding(true)}>
-            Stop calls…
-          </button>
-        )}
-      </h2>
-      <Fault error={error} />
-      <div class="card controls">
-        {stops?.map((stop) => (
-          <div key={JSON.stringify(scopeBody(stop))} class="row">
-            <ScopeOf {...stop} />
-            <Short text={stop.message} />
-            <span class="quiet">
-              by <Short text={stop.stopped_by} />, {since(stop.created_at)} ago
-            </span>
-            {isAdmin && <button onClick={() => setLifting(stop)}>Resume…</button>}
-          </div>
-        ))}
-        {stops?.length === 0 && <p class="empty">Nothing is stopped.</p>}
-      </div>
-      {adding && <StopDialog onStopped={reload} onClose={() => setAdding(false)} />}
-      {lifting && (
-        <Dialog
-          title="Resume calls"
-          confirm="Resume"
-          tone="primary"
-          onConfirm={() => send('POST', 'gateway/stops/resume', scopeBody(lifting)).finally(reload)}
-          onClose={() => setLifting(undefined)}
-        >
-          <ScopeOf {...lifting} />
-          {'all' in scopeBody(lifting) && <p>This lifts every other stop as well.</p>}
-        </Dialog>
-      )}
-    </section>
-  );
+  return <Short text={same.length > 0 ? same.map(shown).join(', ') : 'any arguments'} />;
 }
 
 function StandingApprovals(): JSX.Element {
@@ -117,6 +45,7 @@ function StandingApprovals(): JSX.Element {
   const mayAnswer = useMayAnswer();
   const action = useAction();
   const revoke = (id: string): void => action.run(() => send('DELETE', `${path}/${id}`).finally(reload));
+  const rows = approvals?.map(({ id }) => id).join() ?? '';
   return (
     <section>
       <h2>Standing approvals</h2>
@@ -126,16 +55,64 @@ function StandingApprovals(): JSX.Element {
           <div key={approval.id} class="row">
             <ScopeOf {...approval} />
             <span>
-              <Short text={approval.same.length > 0 ? `same ${approval.same.join(', ')}` : 'any arguments'} />, in{' '}
-              <a href={linkTo('sessions', approval.session_id)}>one session</a>
+              <SameArguments {...approval} />
+              <span class="quiet">
+                , in{' '}
+                {approval.session_id ? (
+                  <a href={linkTo('sessions', approval.session_id)}>one session</a>
+                ) : (
+                  'every session'
+                )}
+              </span>
             </span>
             <span class="quiet">
-              by <Short text={approval.approver} />, {until(approval.expires_at)} left
+              by <Short text={approval.approver} />,{' '}
+              {approval.expires_at ? `${until(approval.expires_at)} left` : 'until revoked'}
             </span>
-            {mayAnswer && <button onClick={() => revoke(approval.id)}>Revoke</button>}
+            {mayAnswer && <Remove label="Revoke" rows={rows} onRemove={() => revoke(approval.id)} />}
           </div>
         ))}
         {approvals?.length === 0 && <p class="empty">Nothing is allowed for a while.</p>}
+      </div>
+    </section>
+  );
+}
+
+function Marks(): JSX.Element | null {
+  const { value, reload } = useLoad('marks', () => get<Page<Mark>>('gateway/marks'), 5);
+  const mayClear = useRole('admin');
+  const action = useAction();
+  if (!value?.data.length) return null;
+  const keyOf = ({ mark, principal, session_id: session }: Mark): string => JSON.stringify([mark, principal, session]);
+  const clear = ({ mark, principal, session_id }: Mark): void =>
+    action.run(() =>
+      send('POST', 'gateway/marks/clear', session_id ? { mark, session_id } : { mark, principal }).finally(reload),
+    );
+  return (
+    <section>
+      <h2>Marks, which tell rules what a conversation has seen</h2>
+      <Fault error={action.error} />
+      <div class="card controls">
+        {value.data.map((mark) => (
+          <div key={keyOf(mark)} class="row">
+            <span>
+              <strong>
+                <Short text={mark.mark} />
+              </strong>
+              <Short text={` for ${mark.principal}`} />
+            </span>
+            <a href={linkTo('asks', mark.event_id)}>
+              <ToolName server={mark.server} tool={mark.tool} />
+            </a>
+            <span class="quiet">{mark.expires_at ? `${until(mark.expires_at)} left` : 'for its session'}</span>
+            {mayClear && <Remove label="Clear" rows={value.data.map(keyOf).join()} onRemove={() => clear(mark)} />}
+          </div>
+        ))}
+        {value.next_page && (
+          <p class="empty">
+            <code>mcpgate marks list</code> shows the rest.
+          </p>
+        )}
       </div>
     </section>
   );
@@ -150,6 +127,7 @@ export function Controls(): JSX.Element {
       </header>
       {isAuditor && <Stops />}
       <StandingApprovals />
+      {isAuditor && <Marks />}
     </main>
   );
 }

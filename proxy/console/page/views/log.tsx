@@ -1,82 +1,57 @@
 import type { JSX } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
-import { type Page, download, get } from '../data/api';
-import { type LogEvent, gistOf, labelOf } from '../data/events';
-import { useAction, usePages } from '../data/hooks';
-import { type Place, linkTo, linkToLog } from '../data/place';
-import { Badge, Fault, Fold, ListEnd, Time, ToolOf, fieldText } from '../parts/common';
+import { useMemo, useRef, useState } from 'preact/hooks';
+import { type Page, download, get, list } from '../data/api';
+import { type Call, getCall } from '../data/calls';
+import { type LogEvent, gistOf, labelOf, previewOf } from '../data/events';
+import { useAction, useLoad, usePages } from '../data/hooks';
+import { type Place, linkTo, linkToStep } from '../data/place';
+import { CallDetails, Verdict } from '../parts/call';
+import { Badge, Fault, Fold, ListEnd, Time, ToolName } from '../parts/common';
 import { Short } from '../parts/text';
 import { Source } from '../parts/value';
+import { Field, callFilters, eventFilters, fieldsOf, filtersFor, typedFilters } from './log_filters';
 
-interface Filter {
-  name: string; // the API's parameter, also in the page's address
-  label: string;
-  hint?: string;
-  choices?: string[];
-  isTime?: true;
-}
-
-const filters: Filter[] = [
-  { name: 'principal', label: 'Principal' },
-  { name: 'server', label: 'Server' },
-  { name: 'tool', label: 'Tool' },
-  { name: 'decision', label: 'Decision', choices: ['allow', 'ask', 'deny'] },
-  { name: 'outcome', label: 'Outcome', choices: ['completed', 'tool_error', 'not_run', 'unknown'] },
-  { name: 'created_at[gte]', label: 'From', isTime: true },
-  { name: 'created_at[lt]', label: 'Before', isTime: true },
-  { name: 'arg', label: 'Argument', hint: '/channel_id=C1' },
-  { name: 'session_id', label: 'Session' },
-  { name: 'types', label: 'Event type' },
-];
-
-// As a datetime-local field holds it.
-function localTime(time: string): string {
-  const date = new Date(time);
-  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toJSON()?.slice(0, 16) ?? '';
-}
-
-function Field({
-  filter: { name, label, hint, choices, isTime },
-  value,
-}: {
-  filter: Filter;
-  value: string;
-}): JSX.Element {
+// A row has no result, and may have moved on since it was listed.
+function Unfolded({ listed }: { listed: Call }): JSX.Element {
+  const call = useLoad(listed.id, () => getCall(listed.id)).value ?? listed;
   return (
-    <label>
-      {label}
-      {choices ? (
-        <select name={name}>
-          <option value="">any</option>
-          {choices.map((choice) => (
-            <option key={choice} value={choice} selected={choice === value}>
-              {labelOf(choice)}
-            </option>
-          ))}
-        </select>
-      ) : (
-        <input
-          name={name}
-          type={isTime ? 'datetime-local' : 'text'}
-          defaultValue={isTime ? localTime(value) : value}
-          placeholder={hint}
-          autocapitalize="off"
-          spellcheck={false}
-        />
-      )}
-    </label>
+    <>
+      <CallDetails call={call} />
+      <p>
+        <a href={linkToStep(call.session_id, call.id, call.at)}>Its session</a> <code class="quiet">{call.id}</code>
+      </p>
+    </>
   );
 }
 
+function CallRow({ call }: { call: Call }): JSX.Element {
+  const summary = (
+    <>
+      <Time at={call.at} />
+      <Short text={call.principal} />
+      <ToolName server={call.server} tool={call.tool} />
+      <span class="gist">
+        <Short text={useMemo(() => (call.gateway.erased ? 'erased' : previewOf(call.input)), [call])} />
+      </span>
+      <Verdict call={call} />
+      <span class="badges">
+        <Badge word={call.status} />
+      </span>
+    </>
+  );
+  return <Fold summary={summary}>{() => <Unfolded listed={call} />}</Fold>;
+}
+
 function EventRow({ event }: { event: LogEvent }): JSX.Element {
-  const { principal, session_id: session, outcome } = event.gateway;
+  const { principal, session_id: session, outcome, server, tool } = event.gateway;
   const answer = event.result && (event.result === 'allow' ? 'allowed' : 'denied');
+  const step = event.mcp_tool_use_id ?? event.tool_use_id ?? event.custom_tool_use_id ?? event.id;
   const summary = (
     <>
       <Time at={event.processed_at} />
       <span class="kind">{labelOf(event.type.replace(/^agent\.(mcp_)?/, ''))}</span>
       <Short text={principal} />
-      <ToolOf event={event} />
+      <ToolName server={event.mcp_server_name ?? server} tool={event.name ?? tool} />
       <span class="gist">
         <Short text={useMemo(() => gistOf(event), [event])} />
       </span>
@@ -89,7 +64,7 @@ function EventRow({ event }: { event: LogEvent }): JSX.Element {
     <Fold summary={summary}>
       {() => (
         <>
-          {session && <a href={linkTo('sessions', session)}>Its session</a>}
+          {session && <a href={linkToStep(session, step, event.processed_at)}>Its session</a>}
           <Source json={event.source} />
         </>
       )}
@@ -97,54 +72,113 @@ function EventRow({ event }: { event: LogEvent }): JSX.Element {
   );
 }
 
-export function Log({ query }: Place): JSX.Element {
+const namesOfEvents: Record<string, string> = {
+  types: 'type',
+  'types[]': 'type',
+  principal: 'principal',
+  server: 'server',
+  tool: 'tool',
+  session_id: 'session',
+};
+
+// An empty log would not tell a typo from an absence.
+async function unknownNames(given: string[][]): Promise<string> {
+  const sentences = given.map(async ([name = '', value = '']) => {
+    if (!namesOfEvents[name] || (await list('gateway/events', { [name]: value, limit: '1' })).length > 0) return [];
+    return [`Nothing in the log has the ${namesOfEvents[name]} “${value}”. Check its spelling.`];
+  });
+  return (await Promise.all(sentences)).flat().join(' ');
+}
+
+function Matches({ given, ofEvents }: { given: string[][]; ofEvents: boolean }): JSX.Element {
+  const pages = usePages('', (page) =>
+    get<Page<Call | LogEvent>>(
+      ofEvents ? 'gateway/events' : 'gateway/calls',
+      [...given, ['order', 'desc'], ['page', page]],
+      300,
+    ),
+  );
+  const isEmpty = pages.items?.length === 0 && !pages.busy && !pages.more;
+  const hint = useLoad(String(isEmpty), () => unknownNames(isEmpty ? given : [])).value;
+  const rows = useMemo(
+    () =>
+      pages.items?.map((item) =>
+        'status' in item ? <CallRow key={item.id} call={item} /> : <EventRow key={item.id} event={item} />,
+      ),
+    [pages.items],
+  );
+  return (
+    <div class={ofEvents ? 'card log events' : 'card log calls'}>
+      {rows}
+      <ListEnd
+        pages={pages}
+        empty={`No ${ofEvents ? 'event' : 'call'} matches. ${hint || 'Names are compared exactly.'}`}
+      />
+    </div>
+  );
+}
+
+export function Log({ id, query }: Place): JSX.Element {
+  const ofEvents = id === 'events' || query.has('types') || query.has('types[]');
   const [searches, setSearches] = useState(0);
   const exporting = useAction();
-  const given = [...query].filter(([name]) => filters.some((filter) => filter.name === name));
-  const pages = usePages(`${searches} ${query}`, (page) =>
-    get<Page<LogEvent>>('gateway/events', [...given, ['order', 'desc'], ['page', page]]),
-  );
-  const search = (event: JSX.TargetedSubmitEvent<HTMLFormElement>): void => {
-    event.preventDefault();
-    const fields = new FormData(event.currentTarget);
-    const wanted = filters.flatMap(({ name, isTime }) => {
-      const text = fieldText(fields, name);
-      return text ? [[name, isTime ? new Date(text).toISOString() : text]] : [];
-    });
-    if (location.hash === linkToLog(wanted)) setSearches(searches + 1);
-    location.hash = linkToLog(wanted);
+  const form = useRef<HTMLFormElement>(null);
+  const fields = fieldsOf(filtersFor(ofEvents ? eventFilters : callFilters, query), query);
+  const start = linkTo('log', ofEvents ? 'events' : '');
+
+  const search = (): URLSearchParams => {
+    const wanted = new URLSearchParams(form.current ? typedFilters(form.current, fields) : []);
+    if (String(wanted) === String(query)) setSearches(searches + 1);
+    location.hash = `${start}?${wanted}`;
+    return wanted;
   };
-  const exportButton = (label: string, parameters: string[][], name: string): JSX.Element => (
-    <button
-      disabled={exporting.busy}
-      onClick={() => exporting.run(() => download(`gateway/events/export?${new URLSearchParams(parameters)}`, name))}
-    >
-      {label}
-    </button>
-  );
+  // What is exported is what the form says, and the list follows.
+  const exportMatches = (): Promise<void> =>
+    ofEvents
+      ? download(`gateway/events/export?format=csv&${search()}`, 'mcpgate-events.csv')
+      : download(`gateway/calls/export?${search()}`, 'mcpgate-calls.csv');
   return (
     <main class="page">
       <header>
         <h1>Log</h1>
-        {exportButton('Export matches as CSV', [...given, ['format', 'csv']], 'mcpgate-log.csv')}
-        {exportButton('Export all with proofs', [], 'mcpgate-log.jsonl')}
+        <nav class="segments" aria-label="Rows">
+          <a href={linkTo('log')} aria-current={!ofEvents}>
+            Calls
+          </a>
+          <a href={linkTo('log', 'events')} aria-current={ofEvents}>
+            Events
+          </a>
+        </nav>
       </header>
-      <Fault error={exporting.error} />
-      <form key={String(query)} class="filters" onSubmit={search}>
-        {filters.map((filter) => (
-          <Field key={filter.name} filter={filter} value={query.get(filter.name) ?? ''} />
+      <form
+        key={`${start}${query}`}
+        ref={form}
+        class="filters"
+        onSubmit={(event) => {
+          event.preventDefault();
+          search();
+        }}
+      >
+        {fields.map((field, index) => (
+          <Field key={index} index={index} {...field} />
         ))}
         <span>
           <button class="primary">Search</button>
-          {given.length > 0 && <a href={linkTo('log')}>Clear</a>}
+          {String(query) !== '' && <a href={start}>Clear</a>}
+          <button type="button" disabled={exporting.busy} onClick={() => exporting.run(exportMatches)}>
+            Export matches as CSV
+          </button>
+          <button
+            type="button"
+            disabled={exporting.busy}
+            onClick={() => exporting.run(() => download('gateway/events/export', 'mcpgate-log.jsonl'))}
+          >
+            Export all with proofs
+          </button>
         </span>
       </form>
-      <div class="card log">
-        {pages.items?.map((event) => (
-          <EventRow key={event.id} event={event} />
-        ))}
-        <ListEnd pages={pages} empty="No event matches. Values are compared exactly." />
-      </div>
+      <Fault error={exporting.error} />
+      <Matches key={`${start} ${searches} ${query}`} given={[...query]} ofEvents={ofEvents} />
     </main>
   );
 }

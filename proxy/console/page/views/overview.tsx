@@ -4,7 +4,7 @@ import { count, dayOf, duration, minuteOf, plural } from '../data/format';
 import { useLoad } from '../data/hooks';
 import { type Place, linkToLog } from '../data/place';
 import { Chart, type Column } from '../parts/chart';
-import { Fault, ToolName } from '../parts/common';
+import { Fault, Spans, ToolName } from '../parts/common';
 
 const decisions = ['allow', 'ask', 'deny'] as const;
 const tones = { allow: 'good', ask: 'open', deny: 'bad' };
@@ -12,25 +12,22 @@ type Counts = Record<(typeof decisions)[number], number>;
 
 interface Figures {
   period_seconds: number;
-  decisions: (Counts & { start: string })[];
+  decisions: (Counts & { start: string; standing: number })[];
   asking_tools: { server: string; tool: string; asks: number }[];
   answer_milliseconds: number[]; // ascending
 }
 
-const spans: Record<string, { label: string; hours: number; roundMinutes: number }> = {
-  '1h': { label: 'Hour', hours: 1, roundMinutes: 1 },
-  '24h': { label: 'Day', hours: 24, roundMinutes: 30 },
-  '7d': { label: 'Week', hours: 168, roundMinutes: 180 },
-  '30d': { label: '30 days', hours: 720, roundMinutes: 1440 },
-};
+const spans = { '1h': 'Hour', '24h': 'Day', '7d': 'Week', '30d': '30 days' };
+const hoursOf: Record<string, number> = { '1h': 1, '24h': 24, '7d': 168, '30d': 720 };
+const startOf = (span: string): string => new Date(Date.now() - (hoursOf[span] ?? 24) * 3_600_000).toISOString();
 
-// Rounded up in local time, so that the periods begin at round times of the reader's day.
-function startOf(span: string): string {
-  const { hours = 24, roundMinutes = 1 } = spans[span] ?? {};
-  const start = new Date(Date.now() - hours * 3_600_000);
-  const minutes = start.getHours() * 60 + start.getMinutes();
-  start.setHours(0, Math.ceil((minutes + 1) / roundMinutes) * roundMinutes, 0, 0);
-  return start.toISOString();
+// The span is whole, so the minute that has just begun is a period of its own. It joins the one before.
+function periodsOf({ decisions: all, period_seconds: seconds }: Figures): Figures['decisions'] {
+  const [before, last] = all.slice(-2);
+  if (!before || !last || seconds === 60) return all;
+  const joined = { ...before };
+  for (const figure of [...decisions, 'standing'] as const) joined[figure] += last[figure];
+  return [...all.slice(0, -2), joined];
 }
 
 const callsOf = ({ allow, ask, deny }: Counts): number => allow + ask + deny;
@@ -46,12 +43,12 @@ function waitColumns(waits: number[]): Column[] {
   });
 }
 
-function AskingTools({ tools }: { tools: Figures['asking_tools'] }): JSX.Element {
+function AskingTools({ tools, since }: { tools: Figures['asking_tools']; since: string }): JSX.Element {
   return (
     <section class="card ranking">
       <h2>The tools that ask most</h2>
       {tools.map(({ server, tool, asks }) => (
-        <a key={`${server}/${tool}`} href={linkToLog({ server, tool, decision: 'ask' })}>
+        <a key={`${server}/${tool}`} href={linkToLog({ server, tool, decision: 'ask', 'created_at[gte]': since })}>
           <ToolName server={server} tool={tool} />
           <span>
             <i class="open" style={{ width: `${(100 * asks) / (tools[0]?.asks ?? asks)}%` }} />
@@ -65,7 +62,8 @@ function AskingTools({ tools }: { tools: Figures['asking_tools'] }): JSX.Element
 }
 
 function Charts({ figures }: { figures: Figures }): JSX.Element {
-  const { period_seconds: seconds, decisions: periods, answer_milliseconds: waits } = figures;
+  const { period_seconds: seconds, answer_milliseconds: waits } = figures;
+  const periods = periodsOf(figures);
   const total = { allow: 0, ask: 0, deny: 0 };
   for (const period of periods) for (const decision of decisions) total[decision] += period[decision];
   const quantile = (share: number): string => {
@@ -75,13 +73,14 @@ function Charts({ figures }: { figures: Figures }): JSX.Element {
   const overTime = (describe: (counts: Counts) => Omit<Column, 'label'>): Column[] =>
     periods.map(({ start, ...counts }) => {
       const { reading, parts } = describe(counts);
-      const when = seconds < 86_400 ? `${dayOf(start)}, ${minuteOf(start)}` : dayOf(start);
+      const when = `From ${dayOf(start)}, ${minuteOf(start)}`;
       return { label: seconds > 3600 ? dayOf(start) : minuteOf(start), reading: `${when}: ${reading}`, parts };
     });
   const tiles = {
     Calls: count(callsOf(total)),
     'Denied by policy': count(total.deny),
     Asks: count(total.ask),
+    'By standing approval': count(periods.reduce((sum, { standing }) => sum + standing, 0)),
     'Asks per 100 calls': asksPerHundred(total).toFixed(1),
     'Median answer': quantile(0.5),
     '9 in 10 answers within': quantile(0.9),
@@ -122,26 +121,20 @@ function Charts({ figures }: { figures: Figures }): JSX.Element {
           legend={<>the latest {plural(waits.length, 'answer')}</>}
           columns={waitColumns(waits)}
         />
-        <AskingTools tools={figures.asking_tools} />
+        <AskingTools tools={figures.asking_tools} since={periods[0]?.start ?? ''} />
       </div>
     </>
   );
 }
 
 export function Overview({ query }: Place): JSX.Element {
-  const span = query.get('span') ?? '24h';
+  const span = Object.keys(spans).find((name) => name === query.get('span')) ?? '24h';
   const { value, error } = useLoad(span, () => get<Figures>('gateway/overview', { since: startOf(span) }), 30);
   return (
     <main class="page">
       <header>
         <h1>Overview</h1>
-        <nav class="segments" aria-label="Span">
-          {Object.entries(spans).map(([name, { label }]) => (
-            <a key={name} href={`#/overview?span=${name}`} aria-current={name === span}>
-              {label}
-            </a>
-          ))}
-        </nav>
+        <Spans view="overview" labels={spans} current={span} />
       </header>
       <Fault error={error} />
       {value && <Charts figures={value} />}

@@ -1,16 +1,25 @@
 import type { JSX } from 'preact';
-import { type Page, get, list } from '../data/api';
-import type { LogEvent } from '../data/events';
+import { list } from '../data/api';
 import { plural } from '../data/format';
 import { useLoad } from '../data/hooks';
-import { type Json, at, stringify } from '../data/json';
+import { textAt } from '../data/json';
 import { type Place, linkTo, linkToLog } from '../data/place';
 import { Badge, Fault, Fold } from '../parts/common';
 import { Short } from '../parts/text';
 import { Source } from '../parts/value';
 import { Change, type Tool, needsReview } from './change';
+import { Rules } from './rules';
 
-interface Server {
+interface Sandbox {
+  mode: string;
+  holds: string[];
+  does_not_hold: string[];
+  warning: string | null;
+  refused: { target: string; allow: string | null }[];
+}
+
+export interface Server {
+  sandbox: Sandbox | null;
   name: string;
   type: string;
   state: string;
@@ -20,50 +29,66 @@ interface Server {
   last_error: string | null;
 }
 
-function textAt(json: Json | undefined, key: string): string {
-  const found = at(json, key);
-  return typeof found === 'string' ? found : '';
-}
+const sandboxModes: Record<string, string> = {
+  default: 'default sandbox',
+  profile: 'sandbox profile',
+  off: 'no sandbox',
+};
 
-async function currentRules(): Promise<Json[]> {
-  const types = ['gateway.config_loaded', 'gateway.config_reloaded'].map((type) => ['types[]', type]);
-  const latest = await get<Page<LogEvent>>('gateway/events', [...types, ['order', 'desc'], ['limit', '1']]);
-  const digest = latest.data[0]?.gateway.policy_digest;
-  const policy = digest ? await get<{ source: Json }>(`gateway/policies/${digest}`) : undefined;
-  const rules = at(policy?.source, 'gateway', 'rules');
-  return Array.isArray(rules) ? rules : [];
-}
-
-function Rules(): JSX.Element {
-  const { value: rules = [], error } = useLoad('rules', currentRules, 30);
-  const summaryOf = (rule: Json): JSX.Element => (
-    <>
-      <span class="tool">
-        <Short text={textAt(rule, 'id')} />
-      </span>
-      <span class="gist">
-        <Short text={textAt(rule, 'message') || stringify(rule)} />
-      </span>
-      <span class="badges">
-        <Badge word={textAt(rule, 'effect')} />
-      </span>
-    </>
+function SandboxOf({ sandbox }: { sandbox: Sandbox }): JSX.Element {
+  const refusals = sandbox.refused.map(({ target, allow }) => (allow ? `${target} (to allow it: ${allow})` : target));
+  const rows = Object.entries({
+    Holds: sandbox.holds,
+    'Does not hold': sandbox.does_not_hold,
+    'Refused lately': refusals,
+  });
+  return (
+    <section>
+      <h2>Its sandbox</h2>
+      {sandbox.warning && (
+        <p class="notice open">
+          <Short text={sandbox.warning} />
+        </p>
+      )}
+      <div class="card facts">
+        {rows.map(
+          ([label, lines]) =>
+            lines.length > 0 && (
+              <div key={label} class="row">
+                <span class="quiet">{label}</span>
+                <ul>
+                  {lines.map((line, index) => (
+                    <li key={index}>
+                      <Short text={line} />
+                    </li>
+                  ))}
+                </ul>
+              </div>
+            ),
+        )}
+      </div>
+    </section>
   );
+}
+
+// Agents are named only where they differ.
+function Policies({ agents = [] }: Tool): JSX.Element {
+  const settings = agents.map(({ name, policy, enabled }) => ({ name, word: enabled ? policy : 'disabled' }));
+  const words = [...new Set(settings.map(({ word }) => word))];
   return (
     <>
-      <Fault error={error} />
-      {rules.length > 0 && (
-        <section>
-          <h2>Rules of the gateway, which come before each tool's policy</h2>
-          <div class="card tools">
-            {rules.map((rule) => (
-              <Fold key={textAt(rule, 'id')} summary={summaryOf(rule)}>
-                {() => <Source json={rule} />}
-              </Fold>
-            ))}
-          </div>
-        </section>
-      )}
+      {words.map((word) => (
+        <span key={word}>
+          {words.length > 1 && (
+            <span class="quiet">
+              <Short
+                text={settings.flatMap((setting) => (setting.word === word ? [setting.name] : [])).join(', ')}
+              />{' '}
+            </span>
+          )}
+          <Badge word={word} />
+        </span>
+      ))}
     </>
   );
 }
@@ -80,7 +105,7 @@ function ToolRow({ tool }: { tool: Tool }): JSX.Element {
       </span>
       <span class="badges">
         {tool.status !== 'accepted' && <Badge word={tool.status} />}
-        <Badge word={tool.enabled === false ? 'disabled' : tool.policy} />
+        <Policies {...tool} />
       </span>
     </>
   );
@@ -103,6 +128,8 @@ export function Servers({ id }: Place): JSX.Element {
   const shown = servers.find(({ name }) => name === id) ?? servers[0];
   const toolsOf = (server?: Server): Tool[] => tools.filter((tool) => tool.server === server?.name);
   const changes = toolsOf(shown).filter(needsReview);
+  const listed = toolsOf(shown).filter(({ kind, status }) => kind === 'tool' && status !== 'removed');
+  const agents = listed[0]?.agents?.map(({ name }) => name) ?? [];
   return (
     <main class="page">
       <header>
@@ -122,7 +149,9 @@ export function Servers({ id }: Place): JSX.Element {
                 <Badge word={server.state} />
               </span>
               <span class="quiet">
-                {[plural(server.tools, 'tool'), server.type, server.revision].filter(Boolean).join(' · ')}
+                {[plural(server.tools, 'tool'), server.type, server.revision, sandboxModes[server.sandbox?.mode ?? '']]
+                  .filter(Boolean)
+                  .join(' · ')}
               </span>
             </a>
           );
@@ -137,18 +166,24 @@ export function Servers({ id }: Place): JSX.Element {
           ))}
         </section>
       )}
-      {toolsOf(shown).length > 0 && (
+      {listed.length > 0 && (
         <section>
           <h2>
             Tools of <Short text={shown?.name} />
+            {agents.length > 0 && (
+              <span class="quiet">
+                <Short text={`with their policy for ${agents.join(', ')}`} />
+              </span>
+            )}
           </h2>
           <div class="card tools">
-            {toolsOf(shown).map(
-              (tool) => tool.kind === 'tool' && <ToolRow key={`${tool.server}/${tool.name}`} tool={tool} />,
-            )}
+            {listed.map((tool) => (
+              <ToolRow key={`${tool.server}/${tool.name}`} tool={tool} />
+            ))}
           </div>
         </section>
       )}
+      {shown?.sandbox && <SandboxOf sandbox={shown.sandbox} />}
       <Rules />
     </main>
   );

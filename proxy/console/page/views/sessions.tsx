@@ -68,10 +68,14 @@ export function Sessions({ id, query }: Place): JSX.Element {
             <Short text={id} />
           </code>
         </h1>
-        {isAuditor && <a href={linkToLog({ session_id: id })}>Its events in the log</a>}
+        {isAuditor && <a href={linkToLog({ session_id: id })}>Its calls in the log</a>}
       </header>
       <div class="card padded">
-        <Timeline key={id} session={id} />
+        <Timeline
+          key={`${id} ${query}`}
+          session={id}
+          focus={{ id: query.get('step') ?? '', at: query.get('at') ?? '' }}
+        />
       </div>
     </main>
   );

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { findProvider, keepKey, leaveForProvider } from '../data/credential';
+import { findProvider, leaveForProvider, signInWithKey } from '../data/credential';
 import { useAction, useLoad } from '../data/hooks';
 import { Fault, fieldText } from '../parts/common';
 
@@ -11,8 +11,8 @@ export function SignIn({ reason, onKey }: { reason: string; onKey: () => Promise
   useLayoutEffect(() => field.current?.focus(), []);
   const submit = (event: JSX.TargetedSubmitEvent<HTMLFormElement>): void => {
     event.preventDefault();
-    keepKey(fieldText(new FormData(event.currentTarget), 'key'));
-    action.run(onKey);
+    const key = fieldText(new FormData(event.currentTarget), 'key');
+    action.run(() => signInWithKey(key).then(onKey));
   };
   return (
     <main class="sign-in">
@@ -34,8 +34,8 @@ export function SignIn({ reason, onKey }: { reason: string; onKey: () => Promise
           Sign in
         </button>
         <p class="quiet">
-          The key needs the approver, auditor or admin role, and stays in this tab. A new gateway writes{' '}
-          <code>admin.key</code> into its data folder.
+          On a new gateway, use the key in <code>admin.key</code> in its data folder, or run{' '}
+          <code>mcpgate console</code>. This browser stays signed in for a day, and does not keep the key.
         </p>
       </form>
     </main>

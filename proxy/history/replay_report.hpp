@@ -6,7 +6,7 @@
 
 #include "policy/decision.hpp"
 
-namespace mcpgate::cli {
+namespace mcpgate::history {
 
 // Counts of replayed calls. Its size follows the number of rules and tools, never that of calls.
 class ReplayReport {
@@ -25,7 +25,7 @@ class ReplayReport {
 
   [[nodiscard]] std::int64_t changed() const { return changed_; }
   [[nodiscard]] std::string json() const;
-  [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::string summary() const;
 
  private:
   struct Group {
@@ -44,7 +44,6 @@ class ReplayReport {
 
   static void count(Groups& groups, const Call& call, std::string_view cause, std::string_view to);
   static std::string json_of(const Groups& groups);
-  static std::string table_of(const Groups& groups, const std::string& heading);
   [[nodiscard]] double per_hundred(std::int64_t asks) const;
 
   std::int64_t calls_ = 0;
@@ -57,4 +56,4 @@ class ReplayReport {
   Groups observations_;
 };
 
-}  // namespace mcpgate::cli
+}  // namespace mcpgate::history

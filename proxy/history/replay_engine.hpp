@@ -6,12 +6,15 @@
 #include <vector>
 
 #include "policy/rules/rate_limits.hpp"
-#include "proxy/cli/replay_marks.hpp"
-#include "proxy/cli/replay_report.hpp"
-#include "proxy/cli/replay_session.hpp"
 #include "proxy/config/config.hpp"
+#include "proxy/history/replay_marks.hpp"
+#include "proxy/history/replay_report.hpp"
+#include "proxy/history/replay_session.hpp"
 
-namespace mcpgate::cli {
+namespace mcpgate::history {
+
+// From what an event has under `gateway`.
+policy::Actor recorded_actor(json::Value details);
 
 // Decides recorded calls again under a draft config, in bounded memory.
 class Replay {
@@ -26,6 +29,7 @@ class Replay {
          Tools tools = Tools::pinned);
 
   void add_tool(std::string_view server, json::Value definition);
+  void add_tool(std::string_view server, const std::shared_ptr<const policy::Tool>& tool);
   // The types of event that give `auto` a session's text.
   static std::vector<std::string> text_types();
   // The types of event that add_event needs under this draft.
@@ -62,4 +66,4 @@ class Replay {
   ReplayReport report_;
 };
 
-}  // namespace mcpgate::cli
+}  // namespace mcpgate::history

@@ -1,13 +1,12 @@
-#include "proxy/cli/replay_report.hpp"
+#include "proxy/history/replay_report.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "mcp/json/writer.hpp"
-#include "proxy/cli/text.hpp"
 
-namespace mcpgate::cli {
+namespace mcpgate::history {
 namespace {
 
 using policy::Permission;
@@ -78,35 +77,23 @@ std::string ReplayReport::json() const {
   const std::string asks =
       fmt::format(R"({{"before":{:.2f},"after":{:.2f},"change":{:.2f}}})", per_hundred(asks_before_),
                   per_hundred(asks_after_), per_hundred(asks_after_ - asks_before_));
-  const auto report = json::Document::trusted(json::Object()
-                                                  .number("calls", calls_)
-                                                  .number("changed", changed_)
-                                                  .number("unknown", unknown_)
-                                                  .raw("asks_per_hundred_calls", asks)
-                                                  .raw("changes", json_of(changes_))
-                                                  .raw("cannot_tell", json_of(unknowns_))
-                                                  .raw("observed", json_of(observations_))
-                                                  .take());
-  return printable_json(report.root()) + '\n';
+  return json::Object()
+      .number("calls", calls_)
+      .number("changed", changed_)
+      .number("unknown", unknown_)
+      .raw("asks_per_hundred_calls", asks)
+      .raw("changes", json_of(changes_))
+      .raw("cannot_tell", json_of(unknowns_))
+      .raw("observed", json_of(observations_))
+      .take();
 }
 
-std::string ReplayReport::table_of(const Groups& groups, const std::string& heading) {
-  Table table({heading, "SERVER", "TOOL", "WAS", "WOULD BE", "CALLS", "EXAMPLE"});
-  for (const auto& [group, entry] : groups) {
-    table.add({group.cause, group.server, group.tool, std::string(group.from),
-               std::string(group.to.empty() ? "?" : group.to), std::to_string(entry.calls), entry.example});
-  }
-  return table.empty() ? "" : '\n' + table.text();
-}
-
-std::string ReplayReport::text() const {
+std::string ReplayReport::summary() const {
   return fmt::format(
-             "Calls replayed: {}. Decided differently: {}. Cannot tell: {}.\n"
-             "Asks per hundred calls: {:.1f} recorded, {:.1f} under the draft ({:+.1f}).\n",
-             calls_, changed_, unknown_, per_hundred(asks_before_), per_hundred(asks_after_),
-             per_hundred(asks_after_ - asks_before_)) +
-         table_of(changes_, "RULE OR POLICY") + table_of(unknowns_, "CANNOT TELL") +
-         table_of(observations_, "OBSERVING RULE");
+      "Calls replayed: {}. Decided differently: {}. Cannot tell: {}.\n"
+      "Asks per hundred calls: {:.1f} recorded, {:.1f} under the draft ({:+.1f}).\n",
+      calls_, changed_, unknown_, per_hundred(asks_before_), per_hundred(asks_after_),
+      per_hundred(asks_after_ - asks_before_));
 }
 
-}  // namespace mcpgate::cli
+}  // namespace mcpgate::history

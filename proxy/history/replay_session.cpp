@@ -1,11 +1,11 @@
-#include "proxy/cli/replay_session.hpp"
+#include "proxy/history/replay_session.hpp"
 
 #include <algorithm>
 
 #include "policy/rules/blind_spots.hpp"
 #include "proxy/sessions/memories.hpp"
 
-namespace mcpgate::cli {
+namespace mcpgate::history {
 namespace {
 
 constexpr std::size_t most_sessions = 1024;
@@ -59,4 +59,4 @@ ReplaySession& ReplaySessions::of(json::Value event) {
   return session;
 }
 
-}  // namespace mcpgate::cli
+}  // namespace mcpgate::history

@@ -8,7 +8,7 @@
 #include "policy/decide.hpp"
 #include "proxy/config/config.hpp"
 
-namespace mcpgate::cli {
+namespace mcpgate::history {
 
 // The marks that recorded conversations would have had under a draft config.
 class ReplayMarks {
@@ -37,4 +37,4 @@ class ReplayMarks {
   std::map<std::string, std::vector<policy::Mark>, std::less<>> by_principal_;
 };
 
-}  // namespace mcpgate::cli
+}  // namespace mcpgate::history

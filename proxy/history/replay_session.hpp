@@ -10,7 +10,7 @@
 #include "policy/auto/session_memory.hpp"
 #include "policy/tool.hpp"
 
-namespace mcpgate::cli {
+namespace mcpgate::history {
 
 // What `auto` knew of one session, rebuilt from its events.
 class ReplaySession {
@@ -47,4 +47,4 @@ class ReplaySessions {
   std::map<std::string_view, std::list<ReplaySession>::iterator> by_id_;
 };
 
-}  // namespace mcpgate::cli
+}  // namespace mcpgate::history

@@ -1,11 +1,11 @@
-#include "proxy/cli/replay_marks.hpp"
+#include "proxy/history/replay_marks.hpp"
 
 #include "policy/builtin_tools.hpp"
 #include "policy/rules/blind_spots.hpp"
 #include "policy/rules/rule_set.hpp"
 #include "proxy/store/event.hpp"
 
-namespace mcpgate::cli {
+namespace mcpgate::history {
 namespace {
 
 constexpr std::size_t most_known_sessions = 100'000;
@@ -75,4 +75,4 @@ void ReplayMarks::add_event(json::Value event, const policy::Actor& actor) {
   }
 }
 
-}  // namespace mcpgate::cli
+}  // namespace mcpgate::history

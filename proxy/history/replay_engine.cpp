@@ -1,4 +1,4 @@
-#include "proxy/cli/replay_engine.hpp"
+#include "proxy/history/replay_engine.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 #include "proxy/config/place.hpp"
 #include "proxy/store/event.hpp"
 
-namespace mcpgate::cli {
+namespace mcpgate::history {
 namespace {
 
 using policy::Permission;
@@ -34,13 +34,6 @@ Permission permission_named(std::string_view name) {
   return name == "ask" ? Permission::ask : Permission::deny;
 }
 
-policy::Actor actor_of(json::Value details) {
-  policy::Actor actor{std::string(details["principal"].string()), std::vector<std::string>{},
-                      std::string(details["agent"].string())};
-  for (const json::Value group : details["groups"].elements()) actor.groups->emplace_back(group.string());
-  return actor;
-}
-
 policy::PinStatus pin_status(std::string_view code) {
   if (code == reason::definition_changed) return policy::PinStatus::changed;
   return code == reason::new_tool ? policy::PinStatus::added : policy::PinStatus::accepted;
@@ -59,6 +52,13 @@ policy::Decision refusal(std::string_view code) { return {.reason = {std::string
 
 }  // namespace
 
+policy::Actor recorded_actor(json::Value details) {
+  policy::Actor actor{std::string(details["principal"].string()), std::vector<std::string>{},
+                      std::string(details["agent"].string())};
+  for (const json::Value group : details["groups"].elements()) actor.groups->emplace_back(group.string());
+  return actor;
+}
+
 struct Replay::Recorded : ReplayReport::Call {
   json::Value event;
   json::Value details;
@@ -75,7 +75,11 @@ Replay::Replay(const config::Config& draft, HasEarlierText has_earlier_text, Rep
       marks_(draft, std::move(is_api_session)) {}
 
 void Replay::add_tool(std::string_view server, json::Value definition) {
-  if (const auto tool = policy::compile_tool(definition)) tools_[std::string(server)].emplace((*tool)->name, *tool);
+  if (const auto tool = policy::compile_tool(definition)) add_tool(server, *tool);
+}
+
+void Replay::add_tool(std::string_view server, const std::shared_ptr<const policy::Tool>& tool) {
+  tools_[std::string(server)].emplace(tool->name, tool);
 }
 
 const policy::Tool* Replay::find_tool(std::string_view server, std::string_view name, json::Value arguments) {
@@ -114,7 +118,7 @@ void Replay::add_event(json::Value event) {
     return;
   }
   if (type == call_type) return replay_call(event);
-  if (type != message_type && type != result_type) return marks_.add_event(event, actor_of(event["gateway"]));
+  if (type != message_type && type != result_type) return marks_.add_event(event, recorded_actor(event["gateway"]));
   if (uses_auto_ && type == message_type) sessions_.of(event).add_user_message(event, draft_.policy.automatic);
   if (uses_auto_ && type == result_type) sessions_.of(event).add_result(event, *draft_.policy.secrets);
 }
@@ -129,7 +133,7 @@ void Replay::replay_call(json::Value event) {
       event,
       details,
       details["reason"]["code"].string()};
-  const policy::Actor actor = actor_of(details);
+  const policy::Actor actor = recorded_actor(details);
   ReplaySession* session = uses_auto_ ? &sessions_.of(event) : nullptr;
   policy::Call call{.server = recorded.server,
                     .name = recorded.tool,
@@ -228,4 +232,4 @@ bool Replay::lacks_text(ReplaySession& session) {
   return *session.began_earlier;
 }
 
-}  // namespace mcpgate::cli
+}  // namespace mcpgate::history

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "proxy/history/call_query.hpp"
+
+namespace mcpgate::history {
+
+// What the calls of one full block hold beyond their labels: rules, groups, arguments, approvers and statuses, each as
+// a 16-bit hash with the sixteenths of the block that have it. A search makes it in passing and it lives only in
+// memory, so writing the log costs nothing more, and the store holds nothing that verifying or erasing must reach.
+class Sketch {
+ public:
+  explicit Sketch(store::Seq block) : block_(block) {}
+
+  // Whether a sketch can narrow the query.
+  static bool serves(const CallQuery& query);
+
+  void add_use(const store::Record& use);
+  void add_trace(const Trace& trace);
+  void finish();
+
+  // It may give too many.
+  [[nodiscard]] store::BlockSet candidates(const CallQuery& query) const;
+  [[nodiscard]] store::Seq block() const { return block_; }
+  [[nodiscard]] std::size_t size_in_bytes() const { return sizeof(Sketch) + (entries_.size() * sizeof(Entry)); }
+
+ private:
+  using Parts = std::uint16_t;
+  enum class Topic : std::uint8_t { rule, group, text, number, approver, status, outcome };
+  struct Entry {
+    std::uint16_t hash;
+    Parts parts;
+  };
+
+  [[nodiscard]] std::uint16_t hash_of(Topic topic, std::string_view name) const;
+  void add(Topic topic, std::string_view name, Parts part) { entries_.push_back({hash_of(topic, name), part}); }
+  void add_values(json::Value value, Parts part, std::size_t most_entries);
+  [[nodiscard]] Parts parts_with(Topic topic, std::string_view name) const;
+  [[nodiscard]] Parts parts_with_argument(const std::string& value) const;
+
+  store::Seq block_;
+  std::vector<Entry> entries_;  // by hash, once finished
+  Parts many_values_ = 0;       // with a call whose arguments were too many to add
+  Parts unfinished_ = 0;        // with a call that had no result yet
+};
+
+// Thread-safe and bounded.
+class Sketches {
+ public:
+  [[nodiscard]] std::shared_ptr<const Sketch> find(store::Seq block) const;
+  [[nodiscard]] bool has_room() const;
+  void add(Sketch sketch);
+  void forget_pruned(store::Seq pruned);
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<store::Seq, std::shared_ptr<const Sketch>> by_block_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace mcpgate::history
