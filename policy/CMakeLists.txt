@@ -9,8 +9,11 @@ add_custom_command(OUTPUT embedded_packs.cpp
   DEPENDS ${packs} ${embed_packs}
   VERBATIM)
 target_sources(policy PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded_packs.cpp)
-find_library(CCTZ_LIBRARY cctz REQUIRED)
-target_link_libraries(policy PRIVATE ${CCTZ_LIBRARY})
+# Time zones. As archives, since each shared library slows the start of every hook.
+foreach(part time time_zone civil_time strings int128 base raw_logging_internal throw_delegate)
+  find_library(ABSL_${part}_LIBRARY NAMES libabsl_${part}.a absl_${part} REQUIRED)
+  target_link_libraries(policy PRIVATE ${ABSL_${part}_LIBRARY})
+endforeach()
 
 # The shell grammar is two C files in an npm package.
 set(grammar_folder ${CMAKE_CURRENT_BINARY_DIR}/grammar)

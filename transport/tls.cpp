@@ -3,6 +3,9 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
+#include <unistd.h>
+
+#include <cstdlib>
 
 #include "transport/descriptor.hpp"
 #include "transport/http_client.hpp"
@@ -98,6 +101,15 @@ std::expected<TlsContext, std::string> client_context(const ClientTls& options) 
     static X509_STORE* const system_roots = [] {
       X509_STORE* store = X509_STORE_new();
       X509_STORE_set_default_paths(store);
+      // The portable program has Debian's paths compiled in, and other systems keep their roots elsewhere.
+      // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing in the program changes its environment
+      const bool is_chosen = std::getenv("SSL_CERT_FILE") != nullptr || std::getenv("SSL_CERT_DIR") != nullptr;
+      if (!is_chosen && ::access(X509_get_default_cert_dir(), F_OK) != 0) {
+        for (const char* roots :
+             {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"})
+          X509_STORE_load_file(store, roots);
+        ERR_clear_error();
+      }
       return store;
     }();
     SSL_CTX_set1_cert_store(context.get(), system_roots);

@@ -1,6 +1,6 @@
 #include "policy/rules/time_window.hpp"
 
-#include <cctz/time_zone.h>
+#include <absl/time/time.h>
 
 #include <array>
 #include <charconv>
@@ -29,19 +29,21 @@ int read_clock_time(json::Reader& reader, json::Value value, int otherwise) {
   return otherwise;
 }
 
-cctz::time_zone read_zone(json::Reader& reader, json::Value value) {
-  cctz::time_zone zone = cctz::utc_time_zone();
+absl::TimeZone read_zone(json::Reader& reader, json::Value value) {
+  absl::TimeZone zone = absl::UTCTimeZone();
   if (!reader.as(json::Kind::string, value)) return zone;
   const std::string name(value.string());
   // The library would also open any file, and take the machine's own zone, which differs between replicas.
   const bool is_name = name.find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ") == 0 && !name.contains('.');
-  if (!is_name || !cctz::load_time_zone(name, &zone))
+  if (!is_name || !absl::LoadTimeZone(name, &zone))
     reader.fault(value, "unknown zone " + json::quote(name) +
                             R"(; expected one of the tzdata package, such as "Europe/Berlin")");
   return zone;
 }
 
 }  // namespace
+
+struct TimeWindow::Zone : absl::TimeZone {};
 
 TimeWindow TimeWindow::read(json::Reader& reader, json::Value object) {
   TimeWindow window;
@@ -54,25 +56,26 @@ TimeWindow TimeWindow::read(json::Reader& reader, json::Value object) {
   window.from_ = read_clock_time(reader, object["from"], 0);
   window.to_ = read_clock_time(reader, object["to"], minutes_in_day);
   if (window.from_ == window.to_) reader.fault(object, R"("from" and "to" are the same, so no time lies between them)");
-  window.zone_ = std::make_shared<const cctz::time_zone>(read_zone(reader, object["zone"]));
+  window.zone_ = std::make_shared<const Zone>(Zone{read_zone(reader, object["zone"])});
   return window;
 }
 
 bool TimeWindow::holds(Moment moment) const {
-  const cctz::civil_second local = cctz::convert(moment, *zone_);
+  const absl::CivilSecond local = absl::ToCivilSecond(absl::FromUnixMillis(moment.time_since_epoch().count()), *zone_);
   const int minute = (60 * local.hour()) + local.minute();
-  const auto begins_on = [&](cctz::civil_day day) {
-    return (days_ >> static_cast<unsigned>(cctz::get_weekday(day)) & 1U) != 0;
+  const auto begins_on = [&](absl::CivilDay day) {
+    return (days_ >> static_cast<unsigned>(absl::GetWeekday(day)) & 1U) != 0;
   };
-  const cctz::civil_day today(local);
+  const absl::CivilDay today(local);
   if (from_ < to_) return begins_on(today) && minute >= from_ && minute < to_;
   return (minute >= from_ && begins_on(today)) || (minute < to_ && begins_on(today - 1));
 }
 
 std::optional<Moment> parse_moment(std::string_view text) {
-  cctz::time_point<cctz::seconds> moment;
-  if (!cctz::parse("%Y-%m-%dT%H:%M:%E*S%Ez", std::string(text), cctz::utc_time_zone(), &moment)) return {};
-  return moment;
+  absl::Time moment;
+  if (text.contains("infinite") || !absl::ParseTime("%Y-%m-%dT%H:%M:%E*S%Ez", std::string(text), &moment, nullptr))
+    return {};
+  return Moment(std::chrono::milliseconds(absl::ToUnixMillis(moment)));
 }
 
 }  // namespace mcpgate::policy

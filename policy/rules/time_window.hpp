@@ -7,10 +7,6 @@
 
 #include "mcp/json/reader.hpp"
 
-namespace cctz {
-class time_zone;
-}
-
 namespace mcpgate::policy {
 
 using Moment = std::chrono::sys_time<std::chrono::milliseconds>;
@@ -27,7 +23,8 @@ class TimeWindow {
   // Minutes since midnight. If `to_` is the earlier, the window ends on the day after one of `days_`.
   int from_ = 0;
   int to_ = 0;
-  std::shared_ptr<const cctz::time_zone> zone_;
+  struct Zone;
+  std::shared_ptr<const Zone> zone_;
 };
 
 // From RFC 3339.

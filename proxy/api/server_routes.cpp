@@ -20,6 +20,7 @@ std::string describe(const servers::SharedServer& shared, const policy::SecretSc
   std::string_view state = shared.greeting() ? "ready" : "starting";
   if (health.state == upstream::Health::State::failed || !survey_fault.empty()) state = "failed";
   if (shared.awaits_account()) state = shared.definition().personal() ? "per_user" : "needs_login";
+  if (state == "needs_login" && shared.definition().needs_project) state = "per_project";
 
   const std::shared_ptr<const servers::Catalog> catalog = shared.latest_catalog();
   json::Array withheld;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "proxy/cli/on_demand.hpp"
 #include "proxy/cli/saved_login.hpp"
 #include "proxy/config/data_folder.hpp"
 #include "proxy/config/files.hpp"
@@ -31,7 +32,19 @@ bool is_same_gateway(std::string given, const std::string& announced) {
 }
 
 std::expected<std::optional<config::RunningGateway>, std::string> local_gateway(const std::string& url,
-                                                                                const std::string& data) {
+                                                                                const std::string& data,
+                                                                                bool may_start) {
+  // Hosts that were set up must get that gateway's policy, whichever other one happens to run.
+  const std::filesystem::path set_up = data.empty() ? config::default_data_folder() : std::filesystem::path(data);
+  std::error_code unreadable;
+  if (url.empty() && may_start && std::filesystem::exists(Launch::file_in(set_up), unreadable)) {
+    try {
+      const auto running = config::running_gateways(set_up);
+      return running.empty() ? start_gateway(set_up) : running.front();
+    } catch (const std::exception& failure) {
+      return std::unexpected(failure.what());
+    }
+  }
   auto running = config::running_gateways(data);
   if (!url.empty()) std::erase_if(running, [&](const auto& gateway) { return !is_same_gateway(url, gateway.url); });
   if (running.empty()) return std::nullopt;
@@ -81,7 +94,7 @@ std::expected<GatewayAccess, std::string> ClientOptions::resolve(config::Role ro
     throw UsageError("the key holds a space, a line end or a character that is not ASCII");
   }
   const std::string folder = or_environment(data, "MCPGATE_DATA");
-  const auto local = base.empty() || access.key.empty() ? local_gateway(base, folder) : std::nullopt;
+  const auto local = local_gateway(base, folder, may_start && (for_hook || role == config::Role::agent));
   if (!local) return std::unexpected(local.error());
 
   if (const auto login = SavedLogin::latest(); login && !*local && folder.empty()) {
@@ -89,13 +102,16 @@ std::expected<GatewayAccess, std::string> ClientOptions::resolve(config::Role ro
     if (access.ca_file.empty() && base == login->origin + login->prefix) access.ca_file = login->ca_file;
   }
   if (*local) {
-    base = (*local)->url;
-    access.data_folder = (*local)->data_folder;
+    access.secret = (*local)->secret;
+    if (base.empty() || access.key.empty()) {
+      base = (*local)->url;
+      access.data_folder = (*local)->data_folder;
+    }
   } else if (base.empty()) {
     // Whoever listens at the usual port now may not be the gateway, so no key is sent there on a guess.
-    return std::unexpected(
-        fmt::format("no running gateway was found{}; start `mcpgate serve`, or give {}--url or MCPGATE_URL",
-                    folder.empty() ? "" : " for " + folder, folder.empty() ? "--data, " : ""));
+    return std::unexpected(fmt::format(
+        "no running gateway was found{}; run `mcpgate setup`, start `mcpgate serve`, or give {}--url or MCPGATE_URL",
+        folder.empty() ? "" : " for " + folder, folder.empty() ? "--data, " : ""));
   }
   const std::size_t path = std::min(base.find('/', base.find("//") + 2), base.size());
   access.origin = base.substr(0, path);

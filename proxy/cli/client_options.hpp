@@ -15,6 +15,7 @@ struct GatewayAccess {
   std::string ca_file;
   std::string why_no_key;
   std::string data_folder;  // if the gateway was found on this machine
+  std::string secret;       // if it runs as this user
   bool signed_in = false;   // the key is the token of `mcpgate login`
 };
 
@@ -24,6 +25,8 @@ struct ClientOptions {
   std::string key;
   std::string data;
   std::string ca_file;
+  // Whether an agent or a hook starts the gateway that `setup` installed, if that is not running.
+  bool may_start = true;
 
   Options options();
   // Fills the gaps from the environment, then from the gateway that runs on this machine. `role` names the only

@@ -4,6 +4,7 @@ namespace mcpgate::cli {
 
 // Each is defined in the file of its command or group.
 using Factory = std::unique_ptr<Command>();
+Factory setup_command, status_command, reload_command, console_command;
 Factory serve_command;
 Factory check_command, replay_command;
 Factory eval_command, test_command, marks_list_command, marks_clear_command;
@@ -21,6 +22,11 @@ Factory store_move_command;
 
 std::vector<CommandRow> command_table() {
   return {
+      {"setup", "Put this user's hosts and their servers behind one gateway, or undo that", setup_command},
+      {"status", "Show the gateway, its servers, hosts and open asks, and what to do about faults", status_command},
+      {"reload", "Put the config file in force, and print the outcome", reload_command},
+      {"console", "Open the console, signed in", console_command},
+
       {"serve", "Run the gateway. SIGHUP reloads, SIGTERM drains", serve_command},
       {"check", "Validate a config, and list each tool with its policy", check_command},
       {"replay", "Show what a draft config would have decided differently", replay_command},

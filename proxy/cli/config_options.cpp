@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "proxy/cli/text.hpp"
+#include "proxy/config/data_folder.hpp"
 
 namespace mcpgate::cli {
 
@@ -12,7 +13,16 @@ void note_unresolved(const config::Config& config) {
              printable(fmt::format("{}", fmt::join(config.unresolved, ", "))));
 }
 
+Option ConfigOptions::file_option(bool needed) {
+  if (!needed) return {"-c,--config", "The config file", &file};
+  file = config::default_config_file();
+  return {"-c,--config", "The config file (default: ~/.config/mcpgate/gateway.json)", &file};
+}
+
 std::optional<config::Config> ConfigOptions::load(const config::Source& source) {
+  std::error_code missing;
+  if (source.file == config::default_config_file() && !std::filesystem::exists(source.file, missing))
+    throw UsageError(source.file.string() + " does not exist; give --config FILE, or run `mcpgate setup`");
   auto loaded = config::load(source);
   if (loaded) note_unresolved(*loaded);
   if (loaded) return *std::move(loaded);

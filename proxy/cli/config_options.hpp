@@ -15,7 +15,8 @@ struct ConfigOptions {
   std::string listen;
   bool without_secrets = false;
 
-  Option file_option(bool required = true) { return {"-c,--config", "The config file", &file, required}; }
+  // For a command that can do without a config, `needed` is false, and `file` then has no default.
+  Option file_option(bool needed = true);
   Option data_option() {
     return {"--data", "The data folder (default: MCPGATE_DATA, or ~/.local/state/mcpgate)", &data};
   }

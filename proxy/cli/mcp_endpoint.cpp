@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "proxy/cli/gateway_client.hpp"
+#include "proxy/config/project.hpp"
 #include "transport/crypto.hpp"
 #include "transport/sse.hpp"
 #include "transport/url.hpp"
@@ -34,13 +35,15 @@ transport::Task<> read_events(transport::Response& response, const McpEndpoint::
 
 }  // namespace
 
-McpEndpoint::McpEndpoint(ClientOptions options, const std::string& server)
+McpEndpoint::McpEndpoint(ClientOptions options, const std::string& server, std::filesystem::path project)
     : options_(std::move(options)),
       path_(server.empty() ? "/mcp" : "/mcp/" + transport::percent_encode(server)),
+      project_(std::move(project)),
       bridge_id_(transport::random_alphanumeric(24)) {}
 
 // Looks the gateway up each time, since the key must not go to whoever takes its port after it.
-std::expected<GatewayAccess, std::string> McpEndpoint::connect() {
+std::expected<GatewayAccess, std::string> McpEndpoint::connect(bool may_start) {
+  options_.may_start = may_start;
   auto access = options_.resolve(config::Role::agent);
   if (!access) return access;
   // Another gateway of this user has another policy, and is no substitute.
@@ -55,13 +58,17 @@ std::expected<GatewayAccess, std::string> McpEndpoint::connect() {
 
 transport::Task<McpEndpoint::Outcome> McpEndpoint::send(transport::ClientRequest request,
                                                         transport::Cancellation& cancellation, Sink sink) {
-  const auto access = connect();
+  // Only what the host sends is worth a start, or a gateway that was ended would be back within a second.
+  const auto access = connect(request.method == "POST");
   if (!access) co_return Outcome{.failure = access.error()};
   const std::string target = access->prefix + path_;
   request.target = target;
   add_common_headers(request, *access);
   request.headers.push_back({"Accept", "application/json, text/event-stream"});
   request.headers.push_back({"Mcpgate-Session", bridge_id_});
+  if (!access->secret.empty() && !project_.empty())
+    request.headers.push_back(
+        {std::string(config::project_header), config::project_header_value(access->secret, project_)});
 
   const std::shared_ptr<transport::HttpClient> http = http_;
   const auto sent = co_await http->send(std::move(request), cancellation);

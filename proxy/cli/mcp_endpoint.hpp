@@ -1,6 +1,7 @@
 #pragma once
 
 #include <expected>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
@@ -26,16 +27,17 @@ class McpEndpoint {
     std::string last_event_id;
   };
 
-  McpEndpoint(ClientOptions options, const std::string& server);
+  McpEndpoint(ClientOptions options, const std::string& server, std::filesystem::path project);
 
   // Sends once, and passes on each message of a 2xx reply.
   transport::Task<Outcome> send(transport::ClientRequest request, transport::Cancellation& cancellation, Sink sink);
 
  private:
-  std::expected<GatewayAccess, std::string> connect();
+  std::expected<GatewayAccess, std::string> connect(bool may_start);
 
   ClientOptions options_;
   std::string path_;
+  std::filesystem::path project_;
   std::string bridge_id_;
   std::string origin_;
   std::shared_ptr<transport::HttpClient> http_;

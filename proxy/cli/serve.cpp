@@ -6,9 +6,11 @@
 #include <iostream>
 
 #include "proxy/cli/config_options.hpp"
+#include "proxy/cli/on_demand.hpp"
 #include "proxy/config/data_folder.hpp"
 #include "proxy/service/service.hpp"
 #include "transport/linux/confinement.hpp"
+#include "transport/linux/daemon.hpp"
 #include "transport/linux/system.hpp"
 #include "transport/loop.hpp"
 
@@ -49,6 +51,14 @@ class Serve final : public Command {
     prepare_process();
     spdlog::set_level(spdlog::level::from_str(config->log_level));
 
+    // The hosts of a gateway that `setup` installed find it on any port, and without it they cannot work.
+    if (Launch::read(config->data_folder) && config_.listen.empty() && config->listen.host == "127.0.0.1" &&
+        !transport::is_free_loopback_port(config->listen.port)) {
+      spdlog::warn("port {} is taken, so this run uses another", config->listen.port);
+      config_.listen = "127.0.0.1:0";
+      config->listen.port = 0;
+    }
+
     transport::Loop signals;
     std::optional<service::Service> service;
     const std::shared_ptr<void> watch = transport::watch_signals(signals, {SIGHUP, SIGINT, SIGTERM}, [&](int signal) {
@@ -61,7 +71,7 @@ class Serve final : public Command {
     const std::filesystem::path data_folder = config->data_folder;
     const bool events_on_stdout =
         std::ranges::count(config->monitoring.sinks, config::Sink::Type::standard_output, &config::Sink::type) != 0;
-    service.emplace(*config);
+    service.emplace(*config, &signals, config_.source());
     // At every start, since the one that made the keys may have failed.
     if (!config::generated_keys(*config).empty())
       print_client_config(events_on_stdout ? std::cerr : std::cout, service->url(), data_folder);

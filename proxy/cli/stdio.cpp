@@ -54,8 +54,8 @@ struct Outgoing {
 
 class Bridge {
  public:
-  Bridge(const ClientOptions& gateway, const std::string& server)
-      : endpoint_(gateway, server),
+  Bridge(const ClientOptions& gateway, const std::string& server, const std::filesystem::path& project)
+      : endpoint_(gateway, server, project),
         legacy_(endpoint_, [this](const json::Document& message) { write(std::string(message.text())); }),
         modern_(endpoint_) {}
 
@@ -211,7 +211,8 @@ class Bridge {
 
 class Stdio final : public Command {
   Options options() override {
-    return Options{{"--server", "One server, with its names unchanged (default: all of them)", &server_}} +
+    return Options{{"--server", "One server, with its names unchanged (default: all of them)", &server_},
+                   {"--project", "The folder that ${project} stands for (default: the current one)", &project_}} +
            gateway_.options();
   }
 
@@ -222,7 +223,8 @@ class Stdio final : public Command {
     }
     std::signal(SIGPIPE, SIG_IGN);
     transport::Loop loop;
-    Bridge bridge(gateway_, server_);
+    std::error_code no_project;
+    Bridge bridge(gateway_, server_, std::filesystem::canonical(project_, no_project));
     const auto signals = transport::watch_signals(loop, {SIGINT, SIGTERM, SIGHUP}, [&](int) { bridge.abandon(); });
     const HostInput input(
         loop, [&](HostInput::Line line) { bridge.take(std::move(line)); }, [&] { bridge.end_input(); });
@@ -231,6 +233,7 @@ class Stdio final : public Command {
   }
 
   std::string server_;
+  std::string project_ = ".";
   ClientOptions gateway_;
 };
 

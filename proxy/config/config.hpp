@@ -52,6 +52,8 @@ struct Server {
   StringMap vault_env;  // a variable's name to that of a secret in the caller's vault
   std::string cwd;
   Sandbox sandbox;
+  bool follows_project = false;  // see project.hpp
+  bool needs_project = false;
 
   bool shared = false;                    // "isolation": "shared"
   std::optional<mcp::Revision> revision;  // the one to speak, whatever the host does

@@ -78,6 +78,8 @@ class Announcement {
  public:
   Announcement(fs::path path, std::string_view text) : path_(std::move(path)), draft_(path_) {
     require(draft_.write(text) && ::flock(draft_.file.get(), LOCK_EX) == 0, path_);
+    const struct flock naming_its_holder{.l_type = F_WRLCK};
+    ::fcntl(draft_.file.get(), F_SETLK, &naming_its_holder);
     fs::rename(draft_.path, path_);
   }
   ~Announcement() { ::unlink(path_.c_str()); }
@@ -90,6 +92,24 @@ class Announcement {
 bool is_live(const fs::path& announcement) {
   const transport::UniqueFd file = open_file(announcement, O_RDONLY);
   return ::flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+// The kernel gives the id as this process would have to name it, which a number in the file might not be.
+int holder_of(const fs::path& announcement) {
+  struct flock lock{.l_type = F_WRLCK};
+  const bool held = ::fcntl(open_file(announcement, O_RDONLY).get(), F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+  return held ? std::max(lock.l_pid, 0) : 0;
+}
+
+bool is_own(const fs::path& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && status.st_uid == ::geteuid();
+}
+
+fs::path base_folder(const std::string& variable, std::string_view in_home) {
+  if (const fs::path chosen = environment(variable).value_or(""); chosen.is_absolute()) return chosen;
+  const fs::path home = environment("HOME").value_or("");
+  return home.empty() ? home : home / in_home;
 }
 
 std::vector<fs::path> announcements_of_user() {
@@ -106,10 +126,13 @@ std::vector<fs::path> announcements_of_user() {
 }  // namespace
 
 fs::path state_folder() {
-  if (const fs::path state = environment("XDG_STATE_HOME").value_or(""); state.is_absolute()) return state / "mcpgate";
-  const fs::path home = environment("HOME").value_or("");
-  return home.empty() ? home : home / ".local/state/mcpgate";
+  const fs::path base = base_folder("XDG_STATE_HOME", ".local/state");
+  return base.empty() ? base : base / "mcpgate";
 }
+
+fs::path share_folder() { return absolute_path("/" / base_folder("XDG_DATA_HOME", ".local/share") / "mcpgate"); }
+
+fs::path config_home() { return base_folder("XDG_CONFIG_HOME", ".config"); }
 
 void write_private_file(const fs::path& path, std::string_view text) {
   const Draft draft(path);
@@ -152,9 +175,18 @@ std::vector<Key> generated_keys(const Config& config) {
   return generated;
 }
 
+const std::string& secret_of_this_run() {
+  static const std::string secret = transport::random_alphanumeric(key_characters);
+  return secret;
+}
+
 std::shared_ptr<void> announce(const Config& config, const std::string& url) {
-  const std::string text =
-      json::Object().string("url", url).string("data_folder", fs::absolute(config.data_folder).string()).take();
+  const std::string text = json::Object()
+                               .string("url", url)
+                               .string("data_folder", fs::absolute(config.data_folder).string())
+                               .string("config", config.file.string())
+                               .string("secret", secret_of_this_run())
+                               .take();
   auto announcements = std::make_shared<std::list<Announcement>>();
   create_data_folder(config.data_folder);
   announcements->emplace_back(config.data_folder / announcement_name, text);
@@ -181,7 +213,10 @@ std::vector<RunningGateway> running_gateways(const fs::path& data_folder) {
     if (!announced) continue;
     running.push_back(
         {.url = std::string((*announced)["url"].string()),
-         .data_folder = data_folder.empty() ? fs::path((*announced)["data_folder"].string()) : data_folder});
+         .data_folder = data_folder.empty() ? fs::path((*announced)["data_folder"].string()) : data_folder,
+         .config_file = (*announced)["config"].string(),
+         .secret = std::string(is_own(path) ? (*announced)["secret"].string() : ""),
+         .process_id = holder_of(path)});
   }
   return running;
 }

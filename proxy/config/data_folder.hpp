@@ -12,7 +12,12 @@ namespace mcpgate::config {
 
 // mcpgate under XDG_STATE_HOME or ~/.local/state. Empty if neither is known.
 std::filesystem::path state_folder();
-// MCPGATE_DATA, or else that.
+// mcpgate under XDG_DATA_HOME or ~/.local/share, for what servers and hosts must be able to reach.
+std::filesystem::path share_folder();
+// XDG_CONFIG_HOME or ~/.config. Empty if neither is known.
+std::filesystem::path config_home();
+inline std::filesystem::path default_config_file() { return config_home() / "mcpgate/gateway.json"; }
+// MCPGATE_DATA, or else the state folder.
 std::filesystem::path default_data_folder();
 // With mode 0700. An existing folder is left as it is.
 void create_data_folder(const std::filesystem::path& folder);
@@ -27,12 +32,17 @@ std::vector<Key> generated_keys(const Config& config);
 // For the admin, the agent or the host role.
 std::filesystem::path key_file(const std::filesystem::path& data_folder, Role role);
 
+// It is in the announcement, so whoever knows it is this process's own user.
+const std::string& secret_of_this_run();
 // While the handle lives, this user's client commands find the gateway. `url` must reach it from this machine.
 [[nodiscard]] std::shared_ptr<void> announce(const Config& config, const std::string& url);
 
 struct RunningGateway {
   std::string url;
   std::filesystem::path data_folder;
+  std::filesystem::path config_file;
+  std::string secret;  // empty if it runs as another user
+  int process_id = 0;  // 0 if it cannot be seen from here
 };
 // The one that serves from `data_folder`, or if that is empty, all of this user's.
 std::vector<RunningGateway> running_gateways(const std::filesystem::path& data_folder);

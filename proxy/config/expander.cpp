@@ -8,6 +8,7 @@
 #include "proxy/config/addresses.hpp"
 #include "proxy/config/credentials.hpp"
 #include "proxy/config/files.hpp"
+#include "proxy/config/project.hpp"
 #include "proxy/config/references.hpp"
 
 namespace mcpgate::config {
@@ -43,6 +44,11 @@ std::optional<std::string> Expander::resolve(const Piece& piece, json::Value pla
     auto content = read_secret(folder_ / text);
     if (content) return *std::move(content);
     miss(piece, place, fmt::format("cannot read {}: {}", (folder_ / text).string(), content.error()));
+    return {};
+  }
+  if (text == project_reference) {
+    if (allows_project_ && !piece.has_fallback) return project_stand_in();
+    reader_.fault(place, "${project} takes no default, and is only for a stdio server's cwd, args, env and sandbox");
     return {};
   }
   auto value = environment(text);
@@ -101,7 +107,12 @@ std::string Expander::path(json::Value value, const std::filesystem::path& folde
     reader_.fault(value, written->empty() ? "must not be empty" : "\"~\" is not expanded; write ${HOME}");
     return {};
   }
-  return absolute_path(folder / *written);
+  const std::string path = absolute_path(folder / *written);
+  if (names_project(*written) && !(path + '/').starts_with(project_stand_in() + '/')) {
+    reader_.fault(value, "a path with ${project} must begin with it, and stay inside it");
+    return {};
+  }
+  return path;
 }
 
 std::string Expander::url(json::Value value) {

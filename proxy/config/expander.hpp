@@ -34,6 +34,9 @@ class Expander {
   // An http or https URL; likewise.
   std::string url(json::Value value);
 
+  // Whether ${project} may stand in what is read next.
+  void allow_project(bool allowed) { allows_project_ = allowed; }
+
   // The value as compact JSON, unexpanded, with the strings that were read so far masked.
   [[nodiscard]] std::string shown(json::Value value) const;
   [[nodiscard]] std::vector<std::string> secrets() const { return {secrets_.begin(), secrets_.end()}; }
@@ -59,6 +62,7 @@ class Expander {
   bool allows_unresolved_ = false;
   std::set<std::string> unresolved_;
   std::set<const json::Node*> left_out_;
+  bool allows_project_ = false;
 };
 
 }  // namespace mcpgate::config

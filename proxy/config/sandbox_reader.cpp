@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "proxy/config/data_folder.hpp"
+#include "proxy/config/project.hpp"
 
 namespace mcpgate::config {
 namespace {
@@ -25,7 +26,7 @@ std::vector<std::string> SandboxReader::read_paths(json::Value list) {
   for (const json::Value entry : reader_.elements(list)) {
     const std::string path = expander_.path(entry);
     if (path.empty()) continue;
-    listed_.emplace_back(entry, path);
+    if (!names_project(path)) listed_.emplace_back(entry, path);
     paths.push_back(path);
   }
   return paths;

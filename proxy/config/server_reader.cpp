@@ -11,6 +11,7 @@
 #include "mcp/key_case.hpp"
 #include "proxy/config/addresses.hpp"
 #include "proxy/config/credentials.hpp"
+#include "proxy/config/project.hpp"
 #include "proxy/config/upstream_auth_reader.hpp"
 #include "transport/http.hpp"
 
@@ -89,6 +90,8 @@ void read_url_fields(Reader& reader, Expander& expander, Fields& fields, Server&
 void read_stdio_fields(Reader& reader, Expander& expander, Fields& fields, Server& server) {
   server.type = Server::Type::stdio;
   read_program(reader, expander, fields, server);
+  if (names_project(server.command))
+    reader.fault(fields["command"], R"(must not hold ${project}; give a relative path, and "cwd": "${project}")");
   server.cwd = expander.path(fields["cwd"]);
 }
 
@@ -200,8 +203,12 @@ DeclaredServer FileServers::read(json::Value entry) {
     server.name = reader_.name(fields.required("name"));
     reader_.keyword(fields.required("type"), {"url", "stdio"});
     if (entry["type"].string() == "stdio" || (entry["type"].string() != "url" && entry["command"])) {
+      expander_.allow_project(true);
       read_stdio_fields(reader_, expander_, fields, server);
       server.sandbox = sandboxes_.read(fields["sandbox"]);
+      expander_.allow_project(false);
+      server.follows_project = follows_project(server);
+      server.needs_project = needs_project(server);
     } else {
       read_url_fields(reader_, expander_, fields, server);
     }

@@ -76,11 +76,15 @@ std::string cause_of(std::string_view text, const json::ParseError& error) {
 std::expected<SourceFile, std::string> SourceFile::read(const std::filesystem::path& path) {
   const auto text = read_file(path);
   if (!text) return std::unexpected(fmt::format("{}: {}", path.string(), text.error()));
-  auto document = json::Document::parse(*text, {.hand_written = true});
+  return parse(path, *text);
+}
+
+std::expected<SourceFile, std::string> SourceFile::parse(const std::filesystem::path& path, const std::string& text) {
+  auto document = json::Document::parse(text, {.hand_written = true});
   if (document) return SourceFile{path, *std::move(document)};
   const json::ParseError& error = document.error();
   return std::unexpected(
-      fmt::format("{}:{}: {}", path.string(), Positions(*text).at(error.offset), cause_of(*text, error)));
+      fmt::format("{}:{}: {}", path.string(), Positions(text).at(error.offset), cause_of(text, error)));
 }
 
 std::vector<std::string> SourceFile::describe(std::span<const json::Complaint> faults) const {

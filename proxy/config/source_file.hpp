@@ -17,6 +17,7 @@ struct SourceFile {
 
   // The error begins with the path.
   static std::expected<SourceFile, std::string> read(const std::filesystem::path& path);
+  static std::expected<SourceFile, std::string> parse(const std::filesystem::path& path, const std::string& text);
   // The first 200 faults that lie in this file, from top to bottom, as "FILE:LINE:COLUMN: /json/pointer: cause".
   [[nodiscard]] std::vector<std::string> describe(std::span<const json::Complaint> faults) const;
 };

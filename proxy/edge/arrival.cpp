@@ -10,7 +10,7 @@
 namespace mcpgate::edge {
 
 sessions::SessionRegistry::Opening Arrival::opening(json::Value client_info) const {
-  return {identity, exchange->head().remote_address, headers()["mcpgate-session"], client_info, api, place};
+  return {identity, exchange->head().remote_address, headers()["mcpgate-session"], client_info, api, place, project};
 }
 
 methods::Inbound Arrival::inbound(std::shared_ptr<sessions::Host> host, mcp::Message message) const {
@@ -30,7 +30,7 @@ methods::Inbound Arrival::inbound(std::shared_ptr<sessions::Host> host, mcp::Mes
 
 transport::Task<std::expected<methods::Introduction, std::string>> Arrival::introduce(mcp::Revision caller) const {
   const std::vector<std::string> vault_ids = sessions::vault_ids_of(api.get());
-  const vaults::Holder holder{*identity, vault_ids};
+  const vaults::Holder holder{*identity, vault_ids, project};
   if (only_server.empty()) co_return co_await methods::introduce_all(*snapshot, agent->servers, caller, holder);
   co_return co_await methods::introduce_server(
       *snapshot, *std::ranges::find(agent->servers, only_server, &config::AgentServer::name), caller, holder);

@@ -4,6 +4,7 @@
 
 #include "mcp/json/footprint.hpp"
 #include "mcp/json/writer.hpp"
+#include "proxy/config/project.hpp"
 #include "proxy/edge/legacy.hpp"
 #include "proxy/edge/modern.hpp"
 #include "proxy/edge/modern_headers.hpp"
@@ -81,6 +82,16 @@ std::optional<Refusal> choose_agent(Arrival& arrival) {
     return Refusal{404, "unknown_server", mcp::code::invalid_request,
                    "This agent has no server named " + json::quote(arrival.only_server) + "."};
   }
+  return {};
+}
+
+// A project is a folder of the machine that the bridge reached, so it does not follow a session to another replica.
+std::optional<Refusal> find_project(Arrival& arrival) {
+  const std::string_view named = arrival.headers()[config::project_header];
+  if (named.empty() || arrival.exchange->head().relayed_by != 0) return {};
+  auto project = config::project_in_header(named, arrival.snapshot->config);
+  if (!project) return Refusal{403, "wrong_role", mcp::code::invalid_request, project.error()};
+  arrival.project = *std::move(project);
   return {};
 }
 
@@ -165,6 +176,7 @@ Task<> serve_here(Arrival& arrival, Reading& reading) {
   const std::string_view method = arrival.exchange->head().method;
   const bool has_session = !arrival.headers()["mcp-session-id"].empty();
   if (reading.message && reading.kind != Reading::Kind::in_session) {
+    if (const auto refusal = find_project(arrival)) co_return arrival.refuse(*refusal, id);
     co_await (reading.kind == Reading::Kind::initialize ? initialize : post_stateless)(arrival,
                                                                                        *std::move(reading.message));
   } else if (method == "POST") {

@@ -6,6 +6,7 @@
 #include "policy/rules/blind_spots.hpp"
 #include "proxy/calls/call.hpp"
 #include "proxy/config/place.hpp"
+#include "proxy/config/project.hpp"
 #include "proxy/store/event.hpp"
 
 namespace mcpgate::history {
@@ -175,6 +176,10 @@ bool Replay::judge_call(const Recorded& recorded, policy::Call& call, ReplaySess
   const bool is_configured = server != draft_.servers.end();
   if (is_configured) call.place = config::place_of(**server, draft_.policy.automatic);
   call.observes_validation = is_configured && (*server)->observe_validation;
+  const std::string_view project = event["gateway"]["project"].string();
+  const std::string folder = is_configured && !project.empty() ? config::in_project(**server, project).cwd : "";
+  if (!folder.empty()) call.place.cwd = folder;
+  call.place.extra_workspace = project;
   if (!is_configured || (*server)->pin) call.pin = pin_status(recorded.code);
 
   // An agent made through the API is in no file, so it keeps the policy that it had.

@@ -36,7 +36,10 @@ class ToolCall final : public ServerCall {
     return {};
   }
 
-  [[nodiscard]] std::string digest() const override { return std::string(listed_digest_).append(target.server_name()); }
+  [[nodiscard]] std::string digest() const override {
+    // The same arguments mean other files in another project.
+    return std::string(listed_digest_).append(target.server_name()).append(target.place.extra_workspace);
+  }
 
   [[nodiscard]] mcp::Reply denial(const policy::Decision& decision) const override {
     const std::string& code = decision.reason.code;
@@ -85,6 +88,12 @@ class ToolCall final : public ServerCall {
   [[nodiscard]] policy::Reason early_refusal() const {
     if (!target.setting.enabled)
       return {.code = std::string(policy::reason::tool_disabled), .message = "The tool is disabled."};
+    if (target.server->needs_project && request_.session().project.empty()) {
+      return {.code = std::string(calls::server_unavailable),
+              .message =
+                  "This server works on a project, and this session has none. Start the host in a project's "
+                  "folder, not in a home folder or /, and let it connect through `mcpgate stdio`."};
+    }
     return policy::stop_reason(*request_.path().stops.get(), target.server->name, target.name, identity.actor.principal)
         .value_or(policy::Reason());
   }
@@ -102,6 +111,15 @@ class ToolCall final : public ServerCall {
     }
   }
 
+  void enter_project(const config::Server& as_started) {
+    const std::string& project = request_.session().project;
+    if (project.empty()) return;
+    folder_ = as_started.cwd;
+    target.place.cwd = folder_;
+    target.place.extra_workspace = project;
+    target.details = json::Object().string("project", project).take();
+  }
+
   Task<> find_on(const config::AgentServer& server, std::string name) {
     aim(&server, std::move(name));
     target.setting = server.toolset.setting(target.name);
@@ -110,6 +128,7 @@ class ToolCall final : public ServerCall {
     if (!target.refusal.code.empty()) co_return;
 
     sessions::HostLink& link = request_.route_to(server);
+    if (target.place.local) enter_project(link.server());
     catalog_ = link.current_catalog();
     // Some servers add tools without saying so.
     if (!catalog_ || (catalog_->find(target.name) == nullptr && link.catalog_age() > std::chrono::seconds(1))) {
@@ -153,6 +172,7 @@ class ToolCall final : public ServerCall {
 
   std::shared_ptr<const servers::Catalog> catalog_;
   std::string_view listed_digest_;  // in the catalog
+  std::string folder_;
 };
 
 // A call that a host has announced is judged and recorded in that host's session.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "mcp/json/writer.hpp"
+#include "proxy/config/project.hpp"
 #include "proxy/events/stored_payload.hpp"
 #include "proxy/servers/views.hpp"
 #include "transport/on_loop.hpp"
@@ -30,14 +31,20 @@ SharedServer::SharedServer(const Parts& parts, std::shared_ptr<const config::Ser
       recent_listings_(std::make_shared<transport::LoopBound<Listings>>(parts.home)),
       survey_(parts.home, connected_as(parts.credentials.for_gateway(*definition_))) {}
 
-SharedServer::SharedServer(const SharedServer& common, std::shared_ptr<upstream::Credential> credential)
+SharedServer::SharedServer(const SharedServer& common, std::shared_ptr<upstream::Credential> credential,
+                           std::string_view project)
     : parts_(common.parts_),
-      definition_(common.definition_),
+      definition_(project.empty()
+                      ? common.definition_
+                      : std::make_shared<const config::Server>(config::in_project(*common.definition_, project))),
       pins_(common.pins_),
       call_durations_(common.call_durations_),
       of_callers_(true),
       recent_listings_(common.recent_listings_),
-      survey_(parts_.home, connected_as(std::move(credential))) {}
+      survey_(parts_.home, connected_as(std::move(credential))) {
+  // This spares a project's first session a second start of the server.
+  if (!project.empty() && !definition_->personal()) greeting_.set(common.greeting());
+}
 
 SharedServer::Survey SharedServer::connected_as(std::shared_ptr<upstream::Credential> credential) {
   Survey survey{.credential = std::move(credential)};
@@ -46,13 +53,14 @@ SharedServer::Survey SharedServer::connected_as(std::shared_ptr<upstream::Creden
 }
 
 std::shared_ptr<SharedServer> SharedServer::serving(const vaults::Holder& holder) {
-  if (!definition_->personal() && holder.vault_ids.empty()) return shared_from_this();
+  const std::string_view project = definition_->follows_project ? holder.project : "";
+  if (!definition_->personal() && holder.vault_ids.empty() && project.empty()) return shared_from_this();
   const std::shared_ptr<upstream::Credential> credential = parts_.credentials.for_caller(*definition_, holder);
-  if (!credential) return shared_from_this();
+  if (!credential && project.empty()) return shared_from_this();
   const auto now = transport::Clock::now();
   const std::scoped_lock lock(accounts_mutex_);
-  Account& account = accounts_[credential.get()];
-  if (!account.server) account.server = std::make_shared<SharedServer>(*this, credential);
+  Account& account = accounts_[{credential.get(), std::string(project)}];
+  if (!account.server) account.server = std::make_shared<SharedServer>(*this, credential, project);
   account.last_used = now;
   if (now >= next_sweep_) {
     next_sweep_ = now + 1min;
@@ -108,7 +116,8 @@ Task<> SharedServer::survey() {
       failure = listing_failure(definition_->name, thrown);
     }
   }
-  awaits_account_ = failure && wants_account(*failure);
+  // A server that needs a project may well refuse the empty folder that stands in for one.
+  awaits_account_ = failure && (wants_account(*failure) || (definition_->needs_project && !of_callers_));
   survey_->next = transport::Clock::now() + (awaits_account_ ? rest_without_account : 0s);
   survey_->running = survey_->misses_tools = false;
   survey_->last = transport::Clock::now();

@@ -36,14 +36,14 @@ struct Parts {
 };
 
 // A configured server as all sessions share it. The gateway surveys it once on its own account, which takes
-// the first pins and tells readiness, and again for as long as it is failing. Each credential of callers has a
-// SharedServer of its own, which shares only the pins, and is surveyed when it is needed.
+// the first pins and tells readiness, and again for as long as it is failing. Each credential and project of callers
+// has a SharedServer of its own, which shares only the pins, and is surveyed when it is needed.
 class SharedServer : public std::enable_shared_from_this<SharedServer> {
  public:
   SharedServer(const Parts& parts, std::shared_ptr<const config::Server> definition, SharedPins& pins);
-  SharedServer(const SharedServer& common, std::shared_ptr<upstream::Credential> credential);
+  SharedServer(const SharedServer& common, std::shared_ptr<upstream::Credential> credential, std::string_view project);
 
-  // This one, or that of the caller's own credential. From any loop.
+  // This one, or that of the caller's own credential or project. From any loop.
   std::shared_ptr<SharedServer> serving(const vaults::Holder& holder);
 
   [[nodiscard]] const config::Server& definition() const { return *definition_; }
@@ -108,7 +108,7 @@ class SharedServer : public std::enable_shared_from_this<SharedServer> {
     transport::Clock::time_point last_used;
   };
   std::mutex accounts_mutex_;
-  std::map<const upstream::Credential*, Account> accounts_;
+  std::map<std::pair<const upstream::Credential*, std::string>, Account> accounts_;
   transport::Clock::time_point next_sweep_;
 
   std::atomic<bool> watched_ = false;

@@ -64,6 +64,11 @@ transport::Task<api::Answer> with_parts(Runtime& runtime, api::Context& context)
   return call_where_parts_are(handler, runtime, context);
 }
 
+transport::Task<api::Answer> reload_config(Runtime& runtime, api::Context& /*context*/) {
+  if (!runtime.reload_file) co_return api::Answer::error(409, "This gateway has no config file to read anew.");
+  co_return co_await runtime.reload_file();
+}
+
 }  // namespace
 
 std::span<const Route> routes() {
@@ -168,6 +173,7 @@ std::span<const Route> routes() {
       {"GET", "/v1/gateway/servers", {auditor}, with_parts<api::list_servers>},
       {"GET", "/v1/gateway/tools", {auditor}, with_parts<api::list_tools>},
       {"POST", "/v1/gateway/tools/accept", {admin}, with_parts<api::accept_tools>},
+      {"POST", "/v1/gateway/reload", {admin}, reload_config},
       {"GET", "/v1/gateway/policies/{}", {auditor}, with_parts<api::get_policy>},
 
       {"GET", "/v1/gateway/me", {host, approver, auditor, person}, with_parts<api::describe_caller>},

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <expected>
+#include <functional>
 #include <string>
 
 #include "proxy/api/sign_in_routes.hpp"
@@ -39,6 +40,8 @@ struct Runtime {
   store::Store& store;
   const std::string master_key;
   transport::Workers workers;
+  // Reads the config file anew, and gives the outcome. It may be empty.
+  std::function<transport::Task<api::Answer>()> reload_file;
 
   config::Current config;
   sessions::Snapshots snapshots;

@@ -10,11 +10,13 @@
 #include "policy/rules/lint.hpp"
 #include "proxy/config/addresses.hpp"
 #include "proxy/config/data_folder.hpp"
+#include "proxy/config/files.hpp"
 #include "proxy/config/store_url.hpp"
 #include "proxy/export/exporter.hpp"
 #include "proxy/service/front_door.hpp"
 #include "proxy/service/runtime.hpp"
 #include "proxy/store/configured.hpp"
+#include "transport/on_loop.hpp"
 #include "transport/sockets.hpp"
 
 namespace mcpgate::service {
@@ -91,6 +93,16 @@ std::vector<std::string> settings_that_need_a_restart(const config::Config& runn
   return names;
 }
 
+Task<api::Answer> answer_reload(Service& service, config::Source source) {
+  const Service::Reloaded outcome = service.reload(source);
+  co_return api::Answer::ok(json::Object()
+                                .boolean("reloaded", outcome.errors.empty())
+                                .string("config", config::absolute_path(source.file).string())
+                                .raw("errors", json::string_array(outcome.errors))
+                                .raw("need_restart", json::string_array(outcome.need_restart))
+                                .take());
+}
+
 }  // namespace
 
 struct Service::State {
@@ -147,12 +159,18 @@ struct Service::State {
   std::string url;
 };
 
-Service::Service(const config::Config& config) : state_(std::make_unique<State>(config)) {
+Service::Service(const config::Config& config, transport::Loop* control, config::Source source)
+    : state_(std::make_unique<State>(config)) {
   State& state = *state_;
   config::create_data_folder(config.data_folder);
   state.store = store::open_configured(config);
   state.runtime =
       std::make_unique<Runtime>(state.loops, state.budget, *state.store, config.limits, config::master_key(config));
+  if (control != nullptr) {
+    state.runtime->reload_file = [this, control, source = std::move(source)] {
+      return transport::on_loop(*control, answer_reload(*this, source));
+    };
+  }
   warn_of_unknown_servers(config);
   run_on(state.runtime->home, state.runtime->start(config, config::generated_keys(config)));
 
@@ -172,15 +190,16 @@ Service::~Service() = default;
 
 const std::string& Service::url() const { return state_->url; }
 
-bool Service::reload(const config::Source& source) {
+Service::Reloaded Service::reload(const config::Source& source) {
   Runtime& runtime = *state_->runtime;
   const std::shared_ptr<const sessions::Snapshot> running = runtime.snapshots.get();
   auto config = config::load(source);
   std::vector<std::string> errors = config ? std::vector<std::string>() : config.error();
+  std::vector<std::string> need_restart;
   try {
     if (config) {
-      for (const std::string& name : settings_that_need_a_restart(running->config, *config))
-        spdlog::warn("gateway.{} changes only at a restart", name);
+      need_restart = settings_that_need_a_restart(running->config, *config);
+      for (const std::string& name : need_restart) spdlog::warn("gateway.{} changes only at a restart", name);
       config->listen = running->config.listen;
       config->store = running->config.store;
       config->master_key = running->config.master_key;
@@ -204,7 +223,7 @@ bool Service::reload(const config::Source& source) {
     state_->exporter->follow_config();
     spdlog::set_level(spdlog::level::from_str(runtime.snapshots.get()->config.log_level));
     spdlog::info("reloaded {}; policy digest {}", source.file.string(), runtime.snapshots.get()->config.digest);
-    return true;
+    return {.need_restart = need_restart};
   }
   for (std::string& error : errors) {
     error = running->secrets->mask(error);
@@ -213,7 +232,7 @@ bool Service::reload(const config::Source& source) {
   spdlog::error("the reload failed; the old policy stays in force");
   runtime.journal.append(
       {.type = "gateway.config_rejected", .details = json::Object().raw("errors", json::string_array(errors)).take()});
-  return false;
+  return {.errors = errors};
 }
 
 }  // namespace mcpgate::service

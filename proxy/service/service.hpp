@@ -4,8 +4,10 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "proxy/config/load.hpp"
+#include "transport/loop.hpp"
 
 // The top of the gateway. Runtime wires the parts together, and starts, reloads and stops them. Every request enters
 // through the front door, which checks its origin and credential and hands it to edge/ or to a route.
@@ -15,15 +17,21 @@ namespace mcpgate::service {
 // of the gateway.
 class Service {
  public:
-  // Returns once it listens. Throws with the reason if it cannot.
-  explicit Service(const config::Config& config);
+  struct Reloaded {
+    std::vector<std::string> errors;        // with any, the old config stays in force
+    std::vector<std::string> need_restart;  // changed settings that are not in force yet
+  };
+
+  // Returns once it listens. Throws with the reason if it cannot. A reload through the API reads `source` on the
+  // `control` loop, and without one is refused.
+  explicit Service(const config::Config& config, transport::Loop* control = nullptr, config::Source source = {});
   // Drains.
   ~Service();
 
   // One that works from this machine.
   [[nodiscard]] const std::string& url() const;
   // Puts the file in force, or records and logs why not.
-  bool reload(const config::Source& source);
+  Reloaded reload(const config::Source& source);
 
  private:
   struct State;

@@ -17,7 +17,7 @@ std::vector<std::string> vault_ids_of(const ApiSession* session) {
 
 std::shared_ptr<servers::SharedServer> Host::shared_server(const Snapshot& snapshot,
                                                            const config::AgentServer& server) const {
-  return snapshot.servers.at(server.server->name)->serving({*session_->owner, vault_ids_});
+  return snapshot.servers.at(server.server->name)->serving({*session_->owner, vault_ids_, session_->project});
 }
 
 std::shared_ptr<HostLink> Host::link(const Snapshot& snapshot, const config::AgentServer& server) {

@@ -30,6 +30,8 @@ struct Session {
   const std::shared_ptr<const auth::Identity> owner;
   // A connection session's Mcpgate-Session header, perhaps empty.
   const std::string lane;
+  // The folder that its bridge was started in, if that can be a project.
+  const std::string project;
   const store::Seq opened_after = 0;
   // What its requests are known by: the handle, or a stateless caller's key.
   const std::string name;

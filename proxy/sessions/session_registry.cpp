@@ -74,6 +74,7 @@ std::shared_ptr<Session> SessionRegistry::add_locked(const Opening& opening, con
                                                .loop = parts_.loops.next(),
                                                .owner = opening.identity,
                                                .lane = saved.lane,
+                                               .project = std::string(opening.project),
                                                .opened_after = saved.opened_after,
                                                .name = saved.client.empty() ? stateless_key(opening) : saved.handle,
                                                .memory = std::move(memory)});
@@ -105,6 +106,7 @@ std::shared_ptr<Session> SessionRegistry::open_locked(const Opening& opening, st
                                                    .string("agent", opening.identity->actor.agent)
                                                    .optional_string("client", label("name"))
                                                    .optional_string("client_version", label("version"))
+                                                   .optional_string("project", opening.project)
                                                    .take()));
   return session;
 }

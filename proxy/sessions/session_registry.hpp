@@ -38,6 +38,7 @@ class SessionRegistry final : public fleet::Places::Tenant {
     json::Value client_info;
     std::shared_ptr<ApiSession> api;  // if the path names one
     std::string_view place;           // empty without replicas
+    std::string_view project;
   };
   // At the limit the longest-idle session gives way. Both give null if all are busy.
   std::shared_ptr<Session> open(const Opening& opening, std::string client);

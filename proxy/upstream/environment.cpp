@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "proxy/config/project.hpp"
 #include "transport/http.hpp"
 
 namespace mcpgate::upstream {
@@ -36,6 +37,9 @@ std::vector<std::string> child_environment(const char* const* inherited, const c
 }
 
 sandbox::Program program_of(const config::Server& server, config::StringMap from_vault) {
+  std::error_code shows_at_the_start;
+  if (config::follows_project(server))
+    std::filesystem::create_directories(config::project_stand_in(), shows_at_the_start);
   from_vault.insert(server.env.begin(), server.env.end());
   sandbox::Program program{.command = server.command, .arguments = server.args, .directory = server.cwd};
   for (const std::string& entry : child_environment(environ, from_vault)) {

@@ -20,6 +20,7 @@ class StoredToken;
 struct Holder {
   const auth::Identity& identity;
   std::span<const std::string> vault_ids;  // the session's
+  std::string_view project;                // likewise; it has no bearing on credentials
 };
 
 // Chooses the credential with which each caller reaches each server. While one is in use, the same account always

@@ -16,12 +16,13 @@ endif()
 
 # Instrumenting the whole gateway takes many times as long. So the parsers are compiled a second time, and the linker
 # takes these copies before those in the libraries.
-set(folders mcp mcp_json mcp_schema policy_auto policy_auto_shell policy_auto_sql policy_rules policy_secrets proxy_config)
+set(folders mcp mcp_json mcp_schema policy_auto policy_auto_shell policy_auto_sql policy_rules policy_secrets proxy_config
+  proxy_hosts)
 list(TRANSFORM folders REPLACE ".+" "${PROJECT_BINARY_DIR}/joined/\\0.cpp")
 set(files
   transport/http.cpp transport/http_parser.cpp transport/lines.cpp transport/sse.cpp transport/trace_context.cpp
-  transport/url.cpp proxy/api/event_query.cpp proxy/auth/claims.cpp proxy/auth/jwt.cpp proxy/cli/import_servers.cpp
-  proxy/cli/import_values.cpp proxy/oauth/challenge.cpp proxy/upstream/skim.cpp)
+  transport/url.cpp proxy/api/event_query.cpp proxy/auth/claims.cpp proxy/auth/jwt.cpp
+  proxy/oauth/challenge.cpp proxy/upstream/skim.cpp)
 list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/)
 set_source_files_properties(${files} PROPERTIES UNITY_GROUP files)
 get_target_property(shell_scanner bash_grammar SOURCES)

@@ -10,6 +10,7 @@
 namespace mcpgate::fuzz {
 
 void check_config(std::string_view input);
+void check_hosts(std::string_view input);
 void check_json(std::string_view input);
 void check_schema(std::string_view input);
 void check_shell(std::string_view input);
@@ -25,6 +26,7 @@ struct Target {
 
 inline constexpr auto targets = std::to_array<Target>({
     {"config", check_config},
+    {"hosts", check_hosts},
     {"json", check_json},
     {"schema", check_schema},
     {"shell", check_shell},

@@ -3,12 +3,12 @@
 #include "policy/builtin_tools.hpp"
 #include "policy/rules/parse.hpp"
 #include "policy/secrets/scanner.hpp"
-#include "proxy/cli/import_servers.hpp"
 #include "proxy/config/load.hpp"
 #include "proxy/config/references.hpp"
+#include "proxy/config/source_file.hpp"
 #include "support/scratch_home.hpp"
 
-// An input is read as a config file, and as a host's list of servers.
+// An input is read as a config file.
 namespace mcpgate::fuzz {
 namespace {
 
@@ -42,11 +42,8 @@ bool stays_at_home(json::Value root) {
     return piece.text == "FUZZ_TOKEN" || piece.text == "HOME" || !config::environment(std::string(piece.text));
   };
   return std::ranges::all_of(references_in(root), is_ours) &&
-         std::ranges::all_of(
-             root["gateway"]["rule_files"].elements(),
-             [](json::Value name) { return name.string() == "team.json" || name.string() == "secret"; }) &&
-         std::ranges::all_of(root["projects"].members(), [](json::Member project) {
-           return project.key.empty() || project.key == "/no/such/project";
+         std::ranges::all_of(root["gateway"]["rule_files"].elements(), [](json::Value name) {
+           return name.string() == "team.json" || name.string() == "secret";
          });
 }
 
@@ -89,25 +86,6 @@ void check_rules(json::Value rules, json::Value arguments) {
   require(outcome_under(rules) == outcome_under(reread(reversed.take()).root()), "the order of rules does not matter");
 }
 
-void check_import(const config::SourceFile& file) {
-  static const policy::SecretScanner scanner;
-  const cli::Imported imported = cli::import_servers(file, "auto");
-  const json::Document written = reread(imported.config);
-  require(written["mcp_servers"].size() == imported.servers.size(), "each imported server is named");
-  const auto check_value = [](json::Value value) {
-    require(config::split_references(value.string()).has_value(), "an imported value can be expanded");
-    for (const config::Piece& piece : references_in(value))
-      require(piece.kind != config::Piece::Kind::file, "a host's text never becomes a reference to a file");
-    for (const policy::SecretMatch& match : scanner.find(value.string()))
-      require(match.kind != "github_token", "no credential is imported");
-  };
-  for (const json::Value server : written["mcp_servers"].elements()) {
-    for (const char* key : {"url", "command", "cwd"}) check_value(server[key]);
-    for (const json::Value argument : server["args"].elements()) check_value(argument);
-    for (const json::Member member : server[server["env"] ? "env" : "headers"].members()) check_value(member.value);
-  }
-}
-
 }  // namespace
 
 void check_config(std::string_view input) {
@@ -117,7 +95,6 @@ void check_config(std::string_view input) {
   const json::Value root = file->document.root();
   if (!stays_at_home(root)) return;
   check_load(path, input);
-  check_import(*file);
   if (root["gateway"]["rules"].is_array()) {
     static const json::Document arguments = reread(R"({"file_path": "/srv/a/../b.txt"})");
     check_rules(root["gateway"]["rules"], arguments.root());

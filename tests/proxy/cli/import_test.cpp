@@ -1,3 +1,4 @@
+#include "proxy/config/project.hpp"
 #include "support/command_process.hpp"
 #include "support/config_fixture.hpp"
 
@@ -79,6 +80,63 @@ TEST_F(ImportCommand, TranslatesTheEditorsVariables) {
         << name;
     EXPECT_THAT(server->args, ElementsAre("-y", "pkg"));
     EXPECT_EQ(server->cwd, home.path / "app/sub");
+  }
+}
+
+TEST_F(ImportCommand, ReadsAPluginsFileWithNothingAroundItsServers) {
+  const auto server =
+      loaded(import("plugin/.mcp.json", R"({"db": {"command": "${CLAUDE_PLUGIN_ROOT}/run"}})").out).servers.at(0);
+  EXPECT_EQ(server->command, home.path / "plugin/run");
+}
+
+TEST_F(ImportCommand, ReadsGeminisUrlsAndVariables) {
+  home.set("TOKEN", "1");
+  const config::Config config = loaded(import(".gemini/settings.json", R"({"mcpServers": {
+    "a": {"httpUrl": "https://a.example/$TOKEN", "headers": {"Authorization": "Bearer $TOKEN"}},
+    "b": {"command": "b", "args": ["$TOKEN.txt", "$5", "."], "env": {"KEY": "$TOKEN"}}}})")
+                                           .out);
+  EXPECT_EQ(config.servers.at(0)->url, "https://a.example/1");
+  EXPECT_EQ(config.servers.at(0)->headers, (StringMap{{"Authorization", "Bearer 1"}}));
+  EXPECT_EQ(config.servers.at(1)->env, (StringMap{{"KEY", "1"}}));
+  EXPECT_THAT(config::in_project(*config.servers.at(1), "/shop").args, ElementsAre("1.txt", "$5", "/shop"));
+}
+
+TEST_F(ImportCommand, ReadsCodexsTomlWhoseStringsAreOnlyText) {
+  home.set("TOKEN", "1");
+  const config::Config config = loaded(import("config.toml", R"(
+    [mcp_servers.z]
+    command = "z"
+    args = ["${TOKEN}", "$TOKEN"]
+    env_vars = ["TOKEN"]
+    [mcp_servers.a]
+    url = "https://a.example"
+    bearer_token_env_var = "TOKEN")")
+                                           .out);
+  EXPECT_THAT(config.servers.at(0)->args, ElementsAre("${TOKEN}", "$TOKEN"));
+  EXPECT_EQ(config.servers.at(0)->env, (StringMap{{"TOKEN", "1"}}));
+  EXPECT_EQ(config.servers.at(1)->headers, (StringMap{{"Authorization", "Bearer 1"}}));
+}
+
+TEST_F(ImportCommand, LeavesOffWhatTheUserSwitchedOff) {
+  home.write(".gemini/mcp-server-enablement.json", R"({"off2": {"enabled": false}})");
+  home.write("app/.claude/settings.local.json",
+             R"({"disabledMcpjsonServers": ["off"], "permissions": {"deny": ["mcp__a__purge", "mcp__off2"]}})");
+  for (const auto& [name, text] : StringMap{
+           {".gemini/settings.json", R"({"mcp": {"excluded": ["off"]}, "mcpServers": {"off": {"command": "x"},
+              "Off2": {"command": "x"}, "a": {"command": "a", "includeTools": ["read", "purge"], "excludeTools": ["purge"]}}})"},
+           {"app/.mcp.json",
+            R"({"mcpServers": {"off": {"command": "x"}, "off2": {"command": "x"}, "a": {"command": "a"}}})"},
+           {"mcp_config.json",
+            R"({"mcpServers": {"a": {"serverUrl": "https://a.example", "disabledTools": ["purge"]}}})"},
+           {"opencode.json",
+            R"({"tools": {"a_purge": false, "off2_*": false}, "mcp": {"a": {"type": "local", "command": ["a"]},
+              "off": {"type": "local", "command": ["x"], "enabled": false}, "off2": {"type": "local", "command": ["x"]}}})"},
+           {"config.toml",
+            "[mcp_servers]\noff = {command = 'x', enabled = false}\na = {command = 'a', enabled_tools = ['read']}"}}) {
+    const config::Config config = loaded(import(name, text).out);
+    ASSERT_EQ(config.servers.size(), 1) << name;
+    EXPECT_TRUE(config.agents[0]->servers[0].toolset.setting("read").enabled) << name;
+    EXPECT_FALSE(config.agents[0]->servers[0].toolset.setting("purge").enabled) << name;
   }
 }
 
