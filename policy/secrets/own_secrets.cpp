@@ -122,8 +122,24 @@ std::vector<OwnSecrets::Find> OwnSecrets::find(std::string_view text) const {
         found.push_back(*next);
     }
   }
-  std::ranges::sort(found, {}, &Find::begin);
+  if (found.size() > 1) std::ranges::sort(found, {}, &Find::begin);
   return found;
+}
+
+std::optional<std::string> OwnSecrets::withhold(std::string_view text) const {
+  const std::vector<Find> found = find(text);
+  if (found.empty()) return {};
+  std::string clean;
+  std::size_t done = 0;
+  for (const auto& [begin, end, encoded] : found) {
+    if (end <= done) continue;
+    const std::size_t from = std::max(begin, done);
+    clean += text.substr(done, from - done);
+    if (encoded) overwrite(text.substr(from, end - from), clean);
+    if (!encoded && begin >= done) clean += "[masked:configured]";
+    done = end;
+  }
+  return std::move(clean.append(text.substr(done)));
 }
 
 std::optional<std::string> OwnSecrets::withhold(json::Value value) const {
@@ -131,21 +147,9 @@ std::optional<std::string> OwnSecrets::withhold(json::Value value) const {
   const char* copied = value.raw().data();
   for (const json::Node& node : std::span(value.node(), value.node()->extent)) {
     const std::string_view text = json::Value(&node).string();
-    if (text.size() < shortest_spelling) continue;
-    const std::vector<Find> found = find(text);
-    if (found.empty()) continue;
-    std::string clean;
-    std::size_t done = 0;
-    for (const auto& [begin, end, encoded] : found) {
-      if (end <= done) continue;
-      const std::size_t from = std::max(begin, done);
-      clean += text.substr(done, from - done);
-      if (encoded) overwrite(text.substr(from, end - from), clean);
-      if (!encoded && begin >= done) clean += "[masked:configured]";
-      done = end;
-    }
-    clean += text.substr(done);
-    json::append_quoted(shown.append(copied, node.raw), clean);
+    const std::optional<std::string> clean = text.size() < shortest_spelling ? std::nullopt : withhold(text);
+    if (!clean) continue;
+    json::append_quoted(shown.append(copied, node.raw), *clean);
     copied = node.raw + node.raw_size;
   }
   if (shown.empty()) return {};

@@ -20,6 +20,7 @@ class OwnSecrets {
 
   // The value's text without them. Nothing if it holds none, which costs no copy.
   [[nodiscard]] std::optional<std::string> withhold(json::Value value) const;
+  [[nodiscard]] std::optional<std::string> withhold(std::string_view text) const;
 
  private:
   struct Spelling {

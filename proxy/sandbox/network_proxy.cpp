@@ -124,7 +124,11 @@ class NetworkProxy::Tunnel {
   // Empty on success.
   Task<std::string> dial(HostList::Passage passage, bool may_use_proxy) {
     transport::AddressFilter filter;
-    if (!passage.may_lead_here) filter = [](std::string_view address) { return !leads_here(address); };
+    if (!passage.may_lead_here) {
+      filter = [this, port = passage.destination.port](std::string_view address) {
+        return !leads_here(address) || proxy_.admit({config::normal_host(address), port});
+      };
+    }
     auto socket =
         co_await transport::connect_tcp(passage.destination.text(), may_use_proxy, std::move(filter), cancellation_);
     if (!socket) co_return std::move(socket.error());

@@ -169,7 +169,8 @@ Plan make_plan(const config::Server& server, Program program, const config::Priv
     plan.report.does_not_hold.emplace_back(
         "it can see the names, sizes and times of closed files, and change their modes and times");
   }
-  if (!confinement.only_listed) std::ranges::move(transport::open_disks(), std::back_inserter(confinement.hidden));
+  // The disk holds the same files. A profile has no such device.
+  if (!confinement.only_listed && !confinement.hidden.empty()) std::ranges::move(transport::open_disks(), std::back_inserter(confinement.hidden));
   return plan;
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "mcp/characters.hpp"
 #include "proxy/config/files.hpp"
@@ -79,6 +80,24 @@ std::string obstacle_in_listed_paths(const config::Sandbox& profile, const confi
     }
   }
   return {};
+}
+
+// Nor may a link that the server made pass for a part of its installation.
+void drop_turned_links(transport::Confinement& confinement) {
+  std::error_code missing;
+  Paths writable;
+  for (const fs::path& path : confinement.writable) writable.push_back(fs::canonical(path, missing));
+  Paths granted = writable;
+  Paths doubtful;
+  for (const fs::path& path : std::exchange(confinement.readable, {})) {
+    const fs::path real = fs::canonical(path, missing);
+    const bool is_sound = objection_to_links(path, real, writable).empty();
+    (is_sound ? confinement.readable : doubtful).push_back(path);
+    if (is_sound) granted.push_back(real);
+  }
+  std::ranges::copy_if(doubtful, std::back_inserter(confinement.readable), [&](const fs::path& path) {
+    return transport::is_within_any(fs::canonical(path, missing), granted);
+  });
 }
 
 void add_system(Step& step) {
@@ -186,8 +205,13 @@ void plan_profile(Plan& plan, const config::Server& server, const config::Privat
   choose_directory(step.program, home);
   plan.report.home = home;
   plan_installation(plan, unconfined, base, own);
+  drop_turned_links(step.confinement);
   point_at_proxy(step);
-  if (plan.installation) point_at_proxy(plan.installation->step);
+  if (plan.installation) {
+    Paths& readable = plan.installation->step.confinement.readable;
+    std::erase_if(readable, [&](const fs::path& path) { return std::ranges::count(step.confinement.readable, path) == 0; });
+    point_at_proxy(plan.installation->step);
+  }
   describe_profile(plan, profile);
 }
 

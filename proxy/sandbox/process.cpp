@@ -42,7 +42,7 @@ class SandboxedProcess final : public ChildProcess {
  public:
   SandboxedProcess(Plan plan, ProcessOptions options) : plan_(std::move(plan)), options_(std::move(options)) {}
   ~SandboxedProcess() override {
-    if (proxy_) loop_.post([proxy = proxy_] { proxy->close(); });
+    if (proxy_) loop_.is_current() ? proxy_->close() : loop_.post([proxy = proxy_] { proxy->close(); });
   }
 
   // Takes the next step: waits for another's installation, installs, or starts the server.
@@ -92,10 +92,11 @@ class SandboxedProcess final : public ChildProcess {
   Outcome install() {
     make_empty_folder(*plan_.installation);
     const auto on_exit = [this](const std::string& how) {
+      if (stopped_) return;
       if (how != transport::clean_exit)
         return fail("could not be installed: " + plan_.server.program.name() + " " + how);
       if (!std::ofstream(beside(*plan_.installation, ".done"))) return fail("could not be installed: the disk is full");
-      if (!stopped_) go_on_after({});
+      go_on_after({});
     };
     const auto& on_words = options_.handlers.on_stderr_line;
     return run(plan_.installation->step, {.on_line = on_words, .on_stderr_line = on_words, .on_exit = on_exit});

@@ -1,5 +1,7 @@
 #include "proxy/sandbox/program.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <fstream>
@@ -31,6 +33,11 @@ bool is_there(const fs::path& path) {
 fs::path real_path(const fs::path& path) {
   std::error_code missing;
   return fs::canonical(path, missing);
+}
+
+bool is_executable(const fs::path& file) {
+  std::error_code missing;
+  return fs::is_regular_file(file, missing) && ::access(file.c_str(), X_OK) == 0;
 }
 
 // Empty unless it starts with #!.
@@ -109,7 +116,7 @@ Paths Program::installation_of(const fs::path& executable) const {
   constexpr int most_interpreters = 4;
   Paths paths;
   fs::path next = executable;
-  for (int depth = 0; depth < most_interpreters && !next.empty(); ++depth) {
+  for (int depth = 0; depth < most_interpreters && is_executable(next); ++depth) {
     add_with_links(next, variable("HOME"), paths);
     next = locate(interpreter_of(next));
   }
@@ -129,24 +136,28 @@ Paths Program::installation() const {
     const fs::path script = resolve(argument);
     const bool is_package = !argument.empty() && is_there(script / "package.json") && own_name.starts_with("node");
     if (!is_package && !fs::is_regular_file(script, missing)) continue;
-    std::ranges::move(installation_of(is_package ? script / "package.json" : script), std::back_inserter(paths));
+    add_with_links(is_package ? script / "package.json" : script, variable("HOME"), paths);
     break;
   }
+  std::erase_if(paths, std::not_fn(is_there));
   return paths;
 }
 
 Paths Program::named_folders() const {
   Paths folders;
-  const auto consider = [&](std::string_view text) {
-    const fs::path path = resolve(text);
+  const auto add = [&](const fs::path& path) {
     std::error_code missing;
-    if (text.empty() || text.starts_with('-') || (is_there(path) && !fs::is_directory(path, missing))) return;
-    // A file that it may be about to make.
-    if (const fs::path folder = real_path(is_there(path) || !text.starts_with('/') ? path : path.parent_path());
-        !folder.empty())
-      folders.push_back(folder);
+    if (fs::is_directory(path, missing)) folders.push_back(real_path(path));
   };
-  consider(directory);
+  const auto consider = [&](std::string_view text) {
+    if (text.empty()) return;
+    const fs::path path = resolve(text);
+    add(path);
+    // A file that it may be about to make.
+    if (text.starts_with('/') && !is_there(path) && path.parent_path().has_relative_path()) add(path.parent_path());
+  };
+  // Services start in the root folder, and keep nothing there.
+  if (real_path(resolve(".")).has_relative_path()) add(resolve("."));
   for (const std::string_view argument : arguments)
     consider(argument.substr(argument.starts_with('-') ? argument.find('=') + 1 : 0));
   for (const auto& [variable_name, value] : environment) {

@@ -28,10 +28,11 @@ Symptom closed_symptom() { return {"was cut off, because the caller's session en
 
 transport::Duration time_to_open(const ServerState& server) {
   const Health::State state = server.health().state;
-  if (state == Health::State::failed) return reopening_limit;
   const std::string program = std::filesystem::path(server.definition().command).filename();
-  return state == Health::State::starting && std::ranges::count(installers, program) != 0 ? installing_limit
-                                                                                          : opening_limit;
+  // Under a profile, an installation that failed or was deleted starts again from nothing.
+  const bool may_install = state == Health::State::starting || server.definition().sandbox.mode == config::Sandbox::Mode::profile;
+  if (may_install && std::ranges::count(installers, program) != 0) return installing_limit;
+  return state == Health::State::failed ? reopening_limit : opening_limit;
 }
 
 // Sends a request of the gateway's own, whose answer changes nothing.

@@ -4,6 +4,8 @@
 #include <random>
 #include <sstream>
 
+#include "mcp/json/writer.hpp"
+#include "policy/secrets/own_secrets.hpp"
 #include "policy/secrets/personal_data.hpp"
 #include "policy/secrets/scanner.hpp"
 
@@ -27,6 +29,15 @@ void scan(benchmark::State& state, const char* sample) {
   const std::string text = shuffled(sample);
   while (state.KeepRunning()) benchmark::DoNotOptimize(scanner.find(text));
   state.SetBytesProcessed(state.iterations() * std::ssize(text));
+}
+
+// What each message of a server pays: a small result, and a megabyte of text.
+void withhold_own(benchmark::State& state, const char* sample) {
+  const mcpgate::policy::OwnSecrets secrets({"mcpg_Zk3vQ8sLw1Xr7TnB5yHd2MfC9gJp4UeA6oKi0WxNbVc"}, {"a configured secret"});
+  const std::string text = shuffled(sample).substr(0, state.range());
+  const auto reply = mcpgate::json::Document::trusted(R"({"jsonrpc":"2.0","id":7,"result":{"content":[{"type":"text","text":)" +
+                                                      mcpgate::json::quote(text) + "}]}}");
+  while (state.KeepRunning()) benchmark::DoNotOptimize(secrets.withhold(reply.root()));
 }
 
 void mask_arguments(benchmark::State& state) {
@@ -72,6 +83,7 @@ BENCHMARK_CAPTURE(mask_personal_data, prose, prose);
 BENCHMARK_CAPTURE(mask_personal_data, json, json);
 BENCHMARK_CAPTURE(mask_personal_data, source, source);
 BENCHMARK_CAPTURE(mask_personal_data, customers, customers);
+BENCHMARK_CAPTURE(withhold_own, prose, prose)->Arg(200)->Arg(1'000'000);
 BENCHMARK(mask_arguments);
 
 }  // namespace

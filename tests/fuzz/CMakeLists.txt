@@ -20,6 +20,7 @@ set(folders mcp mcp_json mcp_schema policy_auto policy_auto_shell policy_auto_sq
   proxy_hosts)
 list(TRANSFORM folders REPLACE ".+" "${PROJECT_BINARY_DIR}/joined/\\0.cpp")
 set(files
+  proxy/sandbox/host_list.cpp proxy/sandbox/name_table.cpp proxy/sandbox/proxy_request.cpp
   transport/http.cpp transport/http_parser.cpp transport/lines.cpp transport/sse.cpp transport/trace_context.cpp
   transport/url.cpp proxy/api/event_query.cpp proxy/auth/claims.cpp proxy/auth/jwt.cpp
   proxy/oauth/challenge.cpp proxy/upstream/skim.cpp)

@@ -12,6 +12,7 @@ namespace mcpgate::fuzz {
 void check_config(std::string_view input);
 void check_hosts(std::string_view input);
 void check_json(std::string_view input);
+void check_proxy(std::string_view input);
 void check_schema(std::string_view input);
 void check_shell(std::string_view input);
 void check_sql(std::string_view input);
@@ -28,6 +29,7 @@ inline constexpr auto targets = std::to_array<Target>({
     {"config", check_config},
     {"hosts", check_hosts},
     {"json", check_json},
+    {"proxy", check_proxy},
     {"schema", check_schema},
     {"shell", check_shell},
     {"sql", check_sql},

@@ -114,7 +114,8 @@ void pin_folders_above(const Paths& paths, const fs::path& scratch) {
   for (int number = 0; const fs::path& folder : folders) {
     const fs::path pin = scratch / std::to_string(++number);
     fs::create_directory(pin);
-    show_at(folder, pin);
+    // A mount can forbid this, which is no reason to keep the program from starting.
+    if (::mount(folder.c_str(), pin.c_str(), nullptr, MS_BIND | MS_REC, nullptr) != 0) continue;
     set_propagation(pin, MS_PRIVATE | MS_REC);
     mount_empty(pin, "mode=000", MS_RDONLY);
   }
