@@ -23,7 +23,6 @@ struct Installation {
   Step step;
   std::filesystem::path folder;
   std::string npm_settings;  // for the file npmrc in that folder
-  std::filesystem::path borrowed_cache;
 };
 
 struct Plan {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <utility>
 
 #include "mcp/characters.hpp"
 #include "proxy/config/files.hpp"
@@ -163,6 +164,16 @@ void let_both_read(Plan& plan, const fs::path& path) {
   for (Step* step : {&plan.server, &plan.installation->step}) step->confinement.readable.push_back(path);
 }
 
+// For --offline. npm rewrites a cache's index even to read it, so that is copied, and only the contents are shared.
+void borrow_npm_cache(Plan& plan, const fs::path& cache) {
+  constexpr const char* copy_then_run =
+      R"(mkdir -p "$2" && cp -R "$1/index-v5" "$2" && ln -s "$1/content-v2" "$2" && shift 2 && exec "$@")";
+  let_both_read(plan, cache);
+  Program& installer = plan.installation->step.program;
+  installer.arguments.insert(installer.arguments.begin(), {"-c", copy_then_run, "sh", cache, plan.installation->folder / "npm/_cacache",
+                                                           std::exchange(installer.command, "/bin/sh")});
+}
+
 void prepare_npx(Plan& plan, const Program& unconfined, bool offline) {
   Installation& installation = *plan.installation;
   const fs::path users_home = unconfined.variable("HOME");
@@ -188,10 +199,10 @@ void prepare_npx(Plan& plan, const Program& unconfined, bool offline) {
   for (const char* chatter : {"NPM_CONFIG_UPDATE_NOTIFIER", "NPM_CONFIG_AUDIT", "NPM_CONFIG_FUND"})
     set_for_both(plan, chatter, "false");
   plan.server.program.environment.emplace("NPM_CONFIG_OFFLINE", "true");
-  if (!offline) return;
-  const std::string cache = unconfined.variable("NPM_CONFIG_CACHE");
-  installation.borrowed_cache = (cache.empty() ? users_home / ".npm" : fs::path(cache)) / "_cacache";
-  let_both_read(plan, installation.borrowed_cache);
+  if (offline && plan.server.program.variable("NPM_CONFIG_CACHE") == installation.folder / "npm") {
+    const std::string cache = unconfined.variable("NPM_CONFIG_CACHE");
+    borrow_npm_cache(plan, (cache.empty() ? users_home / ".npm" : fs::path(cache)) / "_cacache");
+  }
 }
 
 void prepare_uvx(Plan& plan, const Program& unconfined) {

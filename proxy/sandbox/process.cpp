@@ -32,10 +32,8 @@ bool is_installed(const Installation& installation) {
 void make_empty_folder(const Installation& installation) {
   fs::remove(beside(installation, ".done"));
   fs::remove_all(installation.folder);
-  config::create_data_folder(installation.folder / "npm");
+  config::create_data_folder(installation.folder);
   std::ofstream(installation.folder / "npmrc") << installation.npm_settings;
-  if (!installation.borrowed_cache.empty())
-    fs::create_directory_symlink(installation.borrowed_cache, installation.folder / "npm/_cacache");
 }
 
 class SandboxedProcess final : public ChildProcess {

@@ -6,7 +6,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
-import { cleanUp, closeServer, connect, lacks, packageFile, until } from './support/index.mjs';
+import { cleanUp, closeServer, connect, lacks, launch, packageFile, until } from './support/index.mjs';
 import { enterOwnMachine } from './support/namespace.mjs';
 import { startNpmRegistry, startPythonIndex } from './support/registry.mjs';
 import { makeSite, prier, startConfined } from './support/sandbox.mjs';
@@ -116,6 +116,19 @@ for (const mechanism of ['namespaces', 'landlock']) {
     assert.ok(events.some((event) => event.gateway.destination === `127.0.0.1:${other.address().port}`));
   });
 }
+
+test('npx --offline installs from the cache of the user', async (t) => {
+  if (lacks(t, isolated, 'namespaces')) return;
+  const site = makeSite(t);
+  const registry = await startNpmRegistry(t, [makeNpmPackage(site)]);
+  const env = { NPM_CONFIG_REGISTRY: registry.url };
+  const fetching = launch('npx', ['-y', '--package=prying@1.0.0', '--', 'true'], { cwd: site.home, env: { ...env, PATH: process.env.PATH, HOME: site.home } });
+  assert.equal((await fetching.exited).status, 0);
+  const { requests } = registry;
+  const server = site.prying({ command: 'npx', args: ['-y', '--offline', 'prying@1.0.0'], sandbox: {} });
+  assert.ok((await (await prier(await startConfined(t, site, server, { env })))('cwd')).value);
+  assert.equal(registry.requests, requests);
+});
 
 test('a package that cannot be installed fails its server with the reason', async (t) => {
   if (lacks(t, isolated, 'namespaces')) return;
