@@ -32,6 +32,9 @@ void find_protected_paths(transport::Confinement& confinement, const config::Pri
   if (!paths.state_folder.empty())
     hidden.insert(hidden.end(), {paths.state_folder, paths.state_folder.string() + "-hook"});
   confinement.hidden = transport::every_place_of(hidden);
+  // So that `check` tells before the first start what will hold.
+  if (std::error_code unknown; !paths.data_folder.empty() && !fs::exists(paths.data_folder, unknown) && !unknown)
+    confinement.hidden.push_back(fs::weakly_canonical(paths.data_folder, unknown));
   // A secret can come from a device or a pipe, which others need too.
   std::erase_if(confinement.hidden,
                 [](const fs::path& path) { return is_within(path, "/proc") || fs::is_other(path); });
