@@ -173,7 +173,8 @@ Plan make_plan(const config::Server& server, Program program, const config::Priv
         "it can see the names, sizes and times of closed files, and change their modes and times");
   }
   // The disk holds the same files. A profile has no such device.
-  if (!confinement.only_listed && !confinement.hidden.empty()) std::ranges::move(transport::open_disks(), std::back_inserter(confinement.hidden));
+  if (!confinement.only_listed && !confinement.hidden.empty())
+    std::ranges::move(transport::open_disks(), std::back_inserter(confinement.hidden));
   return plan;
 }
 

@@ -170,8 +170,9 @@ void borrow_npm_cache(Plan& plan, const fs::path& cache) {
       R"(mkdir -p "$2" && cp -R "$1/index-v5" "$2" && ln -s "$1/content-v2" "$2" && shift 2 && exec "$@")";
   let_both_read(plan, cache);
   Program& installer = plan.installation->step.program;
-  installer.arguments.insert(installer.arguments.begin(), {"-c", copy_then_run, "sh", cache, plan.installation->folder / "npm/_cacache",
-                                                           std::exchange(installer.command, "/bin/sh")});
+  installer.arguments.insert(installer.arguments.begin(),
+                             {"-c", copy_then_run, "sh", cache, plan.installation->folder / "npm/_cacache",
+                              std::exchange(installer.command, "/bin/sh")});
 }
 
 void prepare_npx(Plan& plan, const Program& unconfined, bool offline) {

@@ -209,7 +209,8 @@ void plan_profile(Plan& plan, const config::Server& server, const config::Privat
   point_at_proxy(step);
   if (plan.installation) {
     Paths& readable = plan.installation->step.confinement.readable;
-    std::erase_if(readable, [&](const fs::path& path) { return std::ranges::count(step.confinement.readable, path) == 0; });
+    std::erase_if(readable,
+                  [&](const fs::path& path) { return std::ranges::count(step.confinement.readable, path) == 0; });
     point_at_proxy(plan.installation->step);
   }
   describe_profile(plan, profile);

@@ -17,23 +17,24 @@ constexpr std::chrono::minutes announcement_window{1};
 
 }  // namespace
 
-void Warden::guard(Guarded guarded) {
+void Warden::guard(Guarded next) {
   const std::scoped_lock lock(mutex_);
-  guarded_ = std::make_shared<const Guarded>(std::move(guarded));
+  guarded_ = std::make_shared<const Guarded>(std::move(next));
   latest_ = guarded_.get();
   std::erase_if(histories_, [](const auto& entry) { return entry.first.expired(); });
 }
 
-void Warden::refresh(std::shared_ptr<const Guarded>& known) const {
-  if (known.get() == latest_) return;
-  const std::scoped_lock lock(mutex_);
-  known = guarded_;
+const Guarded& Warden::guarded() const {
+  thread_local std::shared_ptr<const Guarded> known;
+  if (known.get() != latest_) {
+    const std::scoped_lock lock(mutex_);
+    known = guarded_;
+  }
+  return *known;
 }
 
 Plan Warden::plan(const Definition& server, Program program) {
-  std::shared_ptr<const Guarded> guarded;
-  refresh(guarded);
-  Plan plan = make_plan(*server, std::move(program), guarded->paths, transport::available_mechanisms());
+  Plan plan = make_plan(*server, std::move(program), guarded().paths, transport::available_mechanisms());
   const std::scoped_lock lock(mutex_);
   const std::optional<Report> earlier = std::exchange(histories_[server].report, plan.report);
   if (!plan.report.warning.empty() && (!earlier || earlier->warning != plan.report.warning))
@@ -55,11 +56,10 @@ void Warden::note_refusal(const Definition& server, const Refusal& refusal) {
       std::ranges::count(history.announced, refusal.target) != 0)
     return;
   history.announced.push_back(refusal.target);
-  const std::shared_ptr<const Guarded> guarded = guarded_;
   lock.unlock();
   spdlog::warn("server {} {}", json::quote(server->name), refusal.sentence());
-  if (refusal.kind == Refusal::Kind::network && guarded->on_refused_connection)
-    guarded->on_refused_connection(server->name, refusal);
+  if (const auto& announce = guarded().on_refused_connection; announce && refusal.kind == Refusal::Kind::network)
+    announce(server->name, refusal);
 }
 
 Report Warden::report(const Definition& server, Program program) {

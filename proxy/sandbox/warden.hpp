@@ -27,9 +27,9 @@ class Warden {
  public:
   using Definition = std::shared_ptr<const config::Server>;
 
-  void guard(Guarded guarded);
-  // Replaces `known` if it is out of date, which is rare: otherwise this takes no lock.
-  void refresh(std::shared_ptr<const Guarded>& known) const;
+  void guard(Guarded next);
+  // Valid until this thread asks again. It takes a lock only after a change.
+  [[nodiscard]] const Guarded& guarded() const;
 
   // For a start. It logs what is not confined, once.
   Plan plan(const Definition& server, Program program);

@@ -108,7 +108,6 @@ class Connection final : public std::enable_shared_from_this<Connection> {
   [[nodiscard]] bool was_issued(std::optional<std::int64_t> id) const { return id > 0 && id <= last_id_; }
 
   std::shared_ptr<ServerState> server_;
-  std::shared_ptr<const sandbox::Guarded> guarded_;
   std::shared_ptr<LinkState> link_;
   std::shared_ptr<Seat> seat_;
   std::unique_ptr<Wire> wire_;

@@ -70,9 +70,14 @@ Connection::Parsed Connection::parse(std::string text, ServerState& server) {
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   Parsed parsed{transport::ByteBudget::Lease(server.budget())};
   if (!parsed.lease.resize(text.size() + json::node_bytes(text))) return {.too_large = skim(text)};
-  parsed.document =
-      json::Document::parse(std::move(text), {.max_depth = server.limits().json_depth, .allow_duplicate_keys = true});
-  if (parsed.document) return parsed;
+  const json::ParseOptions options{.max_depth = server.limits().json_depth, .allow_duplicate_keys = true};
+  parsed.document = json::Document::parse(std::move(text), options);
+  if (parsed.document) {
+    // All that a server sends passes here, so nothing further on can show the gateway's own secrets.
+    if (auto shown = server.roster().warden().guarded().secrets.withhold(parsed.document->root()))
+      parsed.document = json::Document::parse(*std::move(shown), options);
+    return parsed;
+  }
   std::string mended = as_utf8(parsed.document.error().text);
   return mended == parsed.document.error().text ? std::move(parsed) : parse(std::move(mended), server);
 }

@@ -30,7 +30,8 @@ transport::Duration time_to_open(const ServerState& server) {
   const Health::State state = server.health().state;
   const std::string program = std::filesystem::path(server.definition().command).filename();
   // Under a profile, an installation that failed or was deleted starts again from nothing.
-  const bool may_install = state == Health::State::starting || server.definition().sandbox.mode == config::Sandbox::Mode::profile;
+  const bool may_install =
+      state == Health::State::starting || server.definition().sandbox.mode == config::Sandbox::Mode::profile;
   if (may_install && std::ranges::count(installers, program) != 0) return installing_limit;
   return state == Health::State::failed ? reopening_limit : opening_limit;
 }

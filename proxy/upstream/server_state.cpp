@@ -38,9 +38,7 @@ ServerState::ServerState(std::shared_ptr<const config::Server> definition, std::
 }
 
 std::string ServerState::excerpt(std::string_view text) const {
-  std::shared_ptr<const sandbox::Guarded> guarded;
-  roster_->warden().refresh(guarded);
-  const std::optional<std::string> without_own = guarded->secrets.withhold(text);
+  const std::optional<std::string> without_own = roster_->warden().guarded().secrets.withhold(text);
   if (without_own) text = *without_own;
   std::string shown = mcp::cut_and_mark(mask_ ? mask_(text) : std::string(text), excerpt_size);
   std::ranges::replace_if(shown, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');

@@ -33,10 +33,11 @@ void scan(benchmark::State& state, const char* sample) {
 
 // What each message of a server pays: a small result, and a megabyte of text.
 void withhold_own(benchmark::State& state, const char* sample) {
-  const mcpgate::policy::OwnSecrets secrets({"mcpg_Zk3vQ8sLw1Xr7TnB5yHd2MfC9gJp4UeA6oKi0WxNbVc"}, {"a configured secret"});
+  const mcpgate::policy::OwnSecrets secrets({"mcpg_Zk3vQ8sLw1Xr7TnB5yHd2MfC9gJp4UeA6oKi0WxNbVc"},
+                                            {"a configured secret"});
   const std::string text = shuffled(sample).substr(0, state.range());
-  const auto reply = mcpgate::json::Document::trusted(R"({"jsonrpc":"2.0","id":7,"result":{"content":[{"type":"text","text":)" +
-                                                      mcpgate::json::quote(text) + "}]}}");
+  const auto reply = mcpgate::json::Document::trusted(
+      R"({"jsonrpc":"2.0","id":7,"result":{"content":[{"type":"text","text":)" + mcpgate::json::quote(text) + "}]}}");
   while (state.KeepRunning()) benchmark::DoNotOptimize(secrets.withhold(reply.root()));
 }
 

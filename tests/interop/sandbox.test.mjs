@@ -227,6 +227,9 @@ test('where Landlock would take a home folder away, the start says what is open,
   assert.ok(gateway.log.includes(`server "peer" is not fully confined: it can read and change ${data}`), gateway.log);
 
   assert.deepEqual(await attempt('env', 'API_TOKEN'), { value: '[masked:configured]' });
+  // A large result is read on another thread.
+  const large = await attempt('encode', join(data, 'admin.key'), 'utf8', 'x '.repeat(300_000));
+  assert.ok(large.value.endsWith('x [masked:configured]\n'));
   for (const name of ['admin.key', 'agent.key', 'host.key', 'master.key']) {
     const path = join(data, name);
     assert.deepEqual(await attempt('read', path), { value: '[masked:configured]\n' });
@@ -280,12 +283,12 @@ test('check gives each sandbox, warns of one that is off, and names the place of
   assert.ok(!existsSync(join(site.home, '.local/share')) && readdirSync(gateway.data).includes('admin.key'));
 });
 
-test('each starter policy begins with a profile that loads', async (t) => {
+test('each server\'s starter policy begins with a profile that loads', async (t) => {
   const site = makeSite(t);
   const gateway = await startConfined(t, site, site.prying());
   mkdirSync(join(site.home, '.cache/ms-playwright'), { recursive: true });
   const folder = join(projectRoot, 'deploy/policies');
-  const servers = readdirSync(folder).filter((name) => name.endsWith('.json')).map((name) => {
+  const servers = ['filesystem.json', 'github.json', 'playwright.json', 'postgres.json', 'slack.json'].map((name) => {
     const members = readFileSync(join(folder, name), 'utf8').match(/(?<=^\/\/ {3})".*/gm).join('');
     return site.prying({ name, ...JSON.parse(`{${members.replace('/srv/site', site.desk)}}`) });
   });

@@ -7,14 +7,16 @@ namespace mcpgate::fuzz {
 namespace {
 
 void check_admission(const sandbox::Destination& wanted) {
-  static const sandbox::HostList list({{"a.example", 443}, {"*.b.example"}, {"localhost", 5432}}, "192.0.2.7 c.b.example\n");
+  static const sandbox::HostList list({{"a.example", 443}, {"*.b.example"}, {"localhost", 5432}},
+                                      "192.0.2.7 c.b.example\n");
   const auto passage = list.admit(wanted);
   if (!passage) return;
   const auto& [host, port] = passage->destination;
   require(port == wanted.port && (passage->destination.text() == "a.example:443" || host.ends_with(".b.example") ||
                                   passage->destination.text() == "localhost:5432" || host == "192.0.2.7"),
           "only a listed host is dialled");
-  require(host.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") == std::string::npos, "a host can stand in a URL");
+  require(host.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") == std::string::npos,
+          "a host can stand in a URL");
 }
 
 void check_proxy_request(std::string_view input) {
@@ -23,7 +25,8 @@ void check_proxy_request(std::string_view input) {
   if (transport::HttpParser::for_requests()->read_head(input, head, false) != Result::complete) return;
   const auto request = sandbox::read_proxy_request(head);
   if (!request) return;
-  require(config::HostPattern::parse(request->destination.text()) == request->destination, "a destination has one spelling");
+  require(config::HostPattern::parse(request->destination.text()) == request->destination,
+          "a destination has one spelling");
   check_admission(request->destination);
   if (request->head.empty()) return;
   std::string_view passed_on = request->head;
@@ -32,7 +35,8 @@ void check_proxy_request(std::string_view input) {
   if (result == Result::too_large) return;
   require(result == Result::complete && passed_on.empty(), "the destination gets exactly one head");
   require(again.target.starts_with('/') && again.headers.count("Host") == 1, "it names one host");
-  require(config::HostPattern::parse(again.headers["Host"]).value().host == request->destination.host, "that is the judged one");
+  require(config::HostPattern::parse(again.headers["Host"]).value().host == request->destination.host,
+          "that is the judged one");
 }
 
 void check_name_query(std::string_view query) {
@@ -40,7 +44,8 @@ void check_name_query(std::string_view query) {
   const std::string reply = names.answer(query);
   if (reply.empty()) return;
   require(reply.size() <= query.size() + 16 && reply.starts_with(query.substr(0, 2)), "a reply fits its query");
-  require(names.answer(query) == reply && names.answer(reply).empty(), "a name keeps its address, and a reply gets none");
+  require(names.answer(query) == reply && names.answer(reply).empty(),
+          "a name keeps its address, and a reply gets none");
   const std::string host = names.host_at("198.19.0.1");
   require(config::normal_host(host) == host, "an address stands for a proper name");
   check_admission({host, 443});

@@ -37,9 +37,11 @@ TEST(OwnSecrets, ASecretOfAnyLengthIsWithheldAtAnyPlaceInEachEncoding) {
     std::string shown = secrets.withhold(in_lines(mcp::to_base64(text), 76)).value_or(text);
     std::erase_if(shown, [](char c) { return c == '\r' || c == '\n'; });
     const std::string decoded = mcp::from_base64(shown).value_or(text);
-    EXPECT_TRUE(decoded.starts_with(before) && decoded.ends_with(after) && !decoded.contains(secret.substr(2, 5))) << text;
+    EXPECT_TRUE(decoded.starts_with(before) && decoded.ends_with(after) && !decoded.contains(secret.substr(2, 5)))
+        << text;
     EXPECT_TRUE(secrets.withhold(mcp::to_base64url(text))) << text;
-    EXPECT_TRUE(secrets.withhold(in_lines(fmt::format("{:02X}", fmt::join(std::as_bytes(std::span(text)), "")), 60))) << text;
+    EXPECT_TRUE(secrets.withhold(in_lines(fmt::format("{:02X}", fmt::join(std::as_bytes(std::span(text)), "")), 60)))
+        << text;
   }
 }
 

@@ -18,9 +18,28 @@ TEST(HostPatterns, EachHasOneSpelling) {
 }
 
 TEST(HostPatterns, WhatCouldBeReadInTwoWaysIsRefused) {
-  for (const char* text : {"", "*", "*example.com", "a.*.com", "*.10.0.0.5", "https://example.com", "10.0.0.0/8", "a b",
-                           "example.com:", "example.com:0", "example.com:65536", "example.com:*", ":443", "::1", "[a]",
-                           "127.1", "0x7f000001", "2130706433", "300.1.1.1", "a..b", "user@example.com", "bücher.example"})
+  for (const char* text : {"",
+                           "*",
+                           "*example.com",
+                           "a.*.com",
+                           "*.10.0.0.5",
+                           "https://example.com",
+                           "10.0.0.0/8",
+                           "a b",
+                           "example.com:",
+                           "example.com:0",
+                           "example.com:65536",
+                           "example.com:*",
+                           ":443",
+                           "::1",
+                           "[a]",
+                           "127.1",
+                           "0x7f000001",
+                           "2130706433",
+                           "300.1.1.1",
+                           "a..b",
+                           "user@example.com",
+                           "bücher.example"})
     EXPECT_FALSE(config::HostPattern::parse(text)) << text;
 }
 
@@ -28,14 +47,16 @@ TEST(HostList, ANameOfTheHostsFileStandsForItsAddress) {
   const HostList list({{"db", 5432}, {"localhost", 80}}, "10.0.0.5 other DB # 10.0.0.6 db\n0.0.0.0 db\n");
   EXPECT_TRUE(list.admit({"10.0.0.5", 5432}));
   EXPECT_EQ(list.admit({"::1", 80}).value_or(HostList::Passage()).destination.text(), "localhost:80");
-  for (const Destination& other : {Destination{"10.0.0.5", 80}, {"10.0.0.6", 5432}, {"0.0.0.0", 5432}, {"127.0.0.2", 80}})
+  for (const Destination& other :
+       {Destination{"10.0.0.5", 80}, {"10.0.0.6", 5432}, {"0.0.0.0", 5432}, {"127.0.0.2", 80}})
     EXPECT_FALSE(list.admit(other)) << other.text();
 }
 
 TEST(HostList, AnInstallerReachesNamesButNotThisMachine) {
   const HostList list({}, "127.0.0.1 localhost here\n", true);
   EXPECT_FALSE(list.admit({"files.example.org", 443}).value_or(HostList::Passage{.may_lead_here = true}).may_lead_here);
-  for (const char* host : {"localhost", "127.0.0.1", "169.254.0.9", "10.0.0.5"}) EXPECT_FALSE(list.admit({host, 80})) << host;
+  for (const char* host : {"localhost", "127.0.0.1", "169.254.0.9", "10.0.0.5"})
+    EXPECT_FALSE(list.admit({host, 80})) << host;
   for (const char* address : {"127.8.0.1", "::ffff:127.0.0.1", "0.0.0.0", "169.254.0.9", "fe80::1%eth0"})
     EXPECT_TRUE(leads_here(address)) << address;
 }

@@ -35,18 +35,22 @@ class Sandboxes : public testing::Test {
     return file;
   }
 
-  [[nodiscard]] Plan plan(std::string command, std::vector<std::string> arguments, const Mechanisms& machine = only_namespaces) const {
-    return make_plan(server, {std::move(command), std::move(arguments), {{"PATH", root.string() + "/tools/bin:/usr/bin:/bin"}}},
+  [[nodiscard]] Plan plan(std::string command, std::vector<std::string> arguments,
+                          const Mechanisms& machine = only_namespaces) const {
+    return make_plan(server,
+                     {std::move(command), std::move(arguments), {{"PATH", root.string() + "/tools/bin:/usr/bin:/bin"}}},
                      {.data_folder = make("data/admin.key", "secret").parent_path()}, machine);
   }
 
   static transport::Task<> collect(Plan plan, std::string& output) {
     transport::Wakeup ended;
     const auto keep = [&](std::string_view line) { output.append(line).append("\n"); };
-    const auto process = start_process(std::move(plan), {.line_limit = 1000,
-                                                         .handlers = {.on_line = keep, .on_stderr_line = keep, .on_exit = [&](auto) { ended.notify(); }},
-                                                         .on_refused_connection = [](const Refusal&) {}})
-                             .value();
+    const auto process =
+        start_process(std::move(plan),
+                      {.line_limit = 1000,
+                       .handlers = {.on_line = keep, .on_stderr_line = keep, .on_exit = [&](auto) { ended.notify(); }},
+                       .on_refused_connection = [](const Refusal&) {}})
+            .value();
     co_await ended.wait();
     co_await process->stop();
   }
@@ -70,10 +74,12 @@ TEST_F(Sandboxes, AnInstallationIsTheProgramsOwnFilesAndNoMore) {
   const fs::path script = make("project/dist/server", "#!/usr/bin/env runner\n");
   const transport::Paths readable = plan(script, {}).server.confinement.readable;
   for (const char* part : {"project", "tools/bin", "tools/lib"}) EXPECT_THAT(readable, Contains(root / part));
-  for (const char* other : {"tools/share/private", "data"}) EXPECT_FALSE(transport::is_within_any(root / other, readable));
+  for (const char* other : {"tools/share/private", "data"})
+    EXPECT_FALSE(transport::is_within_any(root / other, readable));
 
   const fs::path alone = make("loose/server.sh");
-  EXPECT_THAT(plan("sh", {alone}).server.confinement.readable, testing::AllOf(Contains(alone), Not(Contains(root / "loose"))));
+  EXPECT_THAT(plan("sh", {alone}).server.confinement.readable,
+              testing::AllOf(Contains(alone), Not(Contains(root / "loose"))));
 }
 
 TEST_F(Sandboxes, AServerCannotPassOtherFilesOffAsItsInstallation) {
@@ -150,13 +156,19 @@ TEST_F(Sandboxes, WithEveryVersionOfLandlockAndWithNamespacesOnlyTheListedWayLea
   (root / "socket").string().copy(name.sun_path, sizeof(name.sun_path) - 1);
   ASSERT_EQ(::bind(local.get(), reinterpret_cast<sockaddr*>(&name), sizeof(name)), 0);
   ::listen(local.get(), SOMAXCONN);
-  const std::vector<std::string> arguments{"-e", std::string(ways_out), listed, unlisted, root / "socket",
-                                           root / "data/admin.key", std::to_string(SYS_io_uring_setup)};
+  const std::vector<std::string> arguments{"-e",
+                                           std::string(ways_out),
+                                           listed,
+                                           unlisted,
+                                           root / "socket",
+                                           root / "data/admin.key",
+                                           std::to_string(SYS_io_uring_setup)};
   server.sandbox.hosts = {config::HostPattern::parse("localhost:" + listed).value()};
 
   EXPECT_EQ(run(plan("perl", arguments)), "listed\n");
   for (int version = 2; version <= std::min(here.landlock_version, transport::landlock_unix_sockets); ++version)
-    EXPECT_EQ(run(plan("perl", arguments, {.landlock_version = version, .connection_watch = true})), "listed\n") << version;
+    EXPECT_EQ(run(plan("perl", arguments, {.landlock_version = version, .connection_watch = true})), "listed\n")
+        << version;
   transport::SocketAddress peer;
   EXPECT_FALSE(transport::accept_connection(listeners[1].get(), peer));
   server.sandbox.mode = config::Sandbox::Mode::off;
