@@ -76,12 +76,12 @@ std::string HostPattern::text() const {
 
 std::string PrivatePaths::objection_to(const std::filesystem::path& listed) const {
   const std::filesystem::path real = without_links(listed);
-  for (const auto& [folder, name] : {std::pair(data_folder, "data folder"), {state_folder, "saved logins in"}}) {
-    const std::filesystem::path real_folder = without_links(folder);
-    if (!folder.empty() && (transport::is_within(real_folder, real) || transport::is_within(real, real_folder)))
-      return fmt::format("would expose the gateway's {} {}; list only the folders that the server needs", name,
-                         folder.string());
-  }
+  const std::filesystem::path real_data = without_links(data_folder);
+  if (!data_folder.empty() && (transport::is_within(real_data, real) || transport::is_within(real, real_data)))
+    return fmt::format("would expose the gateway's data folder {}; list only the folders that the server needs",
+                       data_folder.string());
+  // A folder around these may be listed, and they stay closed in it.
+  if (transport::is_within(real, without_links(state_folder))) return "would expose the gateway's saved logins";
   for (const std::filesystem::path& secret : secrets) {
     if (transport::is_within(real, without_links(secret)))
       return "holds the gateway's secrets; give the server its own in \"env\", or in a file of its own";

@@ -202,6 +202,19 @@ for (const mechanism of ['namespaces', 'landlock']) {
     assert.deepEqual(asked.filter((name) => name !== 'db.example' && !name.endsWith('.shop.example')), []);
   });
 
+  test(`by ${mechanism}, saved logins and secret files stay closed inside a listed folder`, async (t) => {
+    if (lacks(t, isolated, 'namespaces')) return;
+    const site = makeSite(t);
+    const closed = [join(site.home, '.local/state/mcpgate/logins/one.json'), join(site.home, 'token')];
+    mkdirSync(join(closed[0], '..'), { recursive: true });
+    for (const path of closed) writeFileSync(path, 'made-up-secret');
+    const server = site.prying({ env: { TOKEN: `\${file:${closed[1]}}` }, sandbox: { write: [site.home] } });
+    const attempt = await prier(await startConfined(t, site, server, { mechanism }));
+    assert.deepEqual(await attempt('fs', 'appendFile', join(site.home, 'note.txt'), '!'), { value: null });
+    for (const path of closed) refused(await attempt('read', path), path);
+    refused(await attempt('fs', 'rename', join(site.home, '.local/state'), join(site.home, '.local/moved')));
+  });
+
   test(`by ${mechanism}, a profile passes on how its server ended, and keeps its home`, async (t) => {
     if (lacks(t, isolated, 'namespaces')) return;
     const site = makeSite(t);
@@ -273,7 +286,7 @@ test('check gives each sandbox, warns of one that is off, and names the place of
     [{ read: [join(site.desk, 'missing')] }, /\/sandbox\/read\/0.*missing does not exist/],
     [{ write: [site.desk, site.gateway] }, /\/sandbox\/write\/1.*would expose the gateway's data folder/],
     [{ read: [join(site.desk, 'link')] }, /\/sandbox\/read\/0.*would expose the gateway's data folder/],
-    [{ read: [site.home] }, /\/sandbox\/read\/0.*would expose the gateway's saved logins/],
+    [{ read: [join(site.home, '.local/state/mcpgate')] }, /\/sandbox\/read\/0.*would expose the gateway's saved logins/],
     [{ network: ['https://example.com/'] }, /\/sandbox\/network\/0.*no scheme/],
     [{ network: 'example.com' }, /\/sandbox\/network.*expected true, false, or a list/],
   ]) {
