@@ -12,6 +12,7 @@ namespace mcpgate::policy {
 namespace {
 
 constexpr std::size_t longest_mention = 4096;
+constexpr std::size_t most_plain_words = 256;
 constexpr std::int64_t steps_per_path = 40;
 
 bool is_rooted(std::string_view path) { return path.find_first_of("/~$") == 0; }
@@ -97,6 +98,7 @@ class PathCollector {
       for (const std::string_view filter : text::split(filters)) {
         excludes = excludes || filter.starts_with('!') || filter.contains(",!");
         narrows = true;
+        if (subject_.budget().exhausted()) break;
         add(inside("/**/", filter.contains(',') ? '{' + std::string(filter) + '}' : std::string(filter)), Dots::taken);
       }
     }
@@ -105,6 +107,10 @@ class PathCollector {
   }
 
   void add_words(std::string_view command) {
+    // Where every program is known, a here-document is only text.
+    if (const std::size_t here = command.find("<<");
+        here != std::string_view::npos && subject_.analysis().effects_known)
+      command = command.substr(0, command.find('\n', here));
     for (const std::string_view statement : text::split(command, "\n;&")) {
       const std::string_view start = statement.substr(secrets::blanks.run(statement).size());
       const bool only_says = start.starts_with("echo ") || start.starts_with("git commit ");
@@ -120,6 +126,8 @@ class PathCollector {
   }
 
   void add_word(std::string_view word) {
+    // A long script's identifiers would use up the budget, and are no files.
+    if (words_.size() >= most_plain_words && word.find_first_of("./") == std::string_view::npos) return;
     if (word.size() > longest_mention || !secrets::alphanumerics.occurs_in(word) || !words_.emplace(word).second)
       return;
     NamedPath path = path_of(word, somewhere());

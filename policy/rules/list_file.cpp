@@ -10,6 +10,7 @@
 #include "mcp/json/writer.hpp"
 #include "mcp/key_case.hpp"
 #include "mcp/spelling.hpp"
+#include "policy/secrets/characters.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -79,6 +80,25 @@ bool is_rounded_number(std::string_view entry) {
   return entry.contains("E+") && entry.find_first_not_of("0123456789.,E+") == std::string_view::npos;
 }
 
+// An accent after its letter, as some programs save é. It looks like the one character that calls send, and is not.
+bool has_loose_accent(std::string_view entry) {
+  for (auto at = entry.find('\xCC', 1); at != std::string_view::npos; at = entry.find('\xCC', at + 1)) {
+    if (secrets::letters(entry[at - 1])) return true;
+  }
+  return false;
+}
+
+// A row ends with its line, unless a quoted cell of a table goes on.
+std::size_t row_size(std::string_view text, bool in_table) {
+  bool quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (!quoted && (text[at] == '\r' || text[at] == '\n')) return at;
+    const bool may_open = at == 0 || std::string_view(",;\t\"").contains(text[at - 1]);
+    if (in_table && text[at] == '"' && (quoted || may_open)) quoted = !quoted;
+  }
+  return text.size();
+}
+
 class ListTable {
  public:
   explicit ListTable(std::string_view column) : column_(column) {}
@@ -88,7 +108,10 @@ class ListTable {
     if (start.empty() || start == "#" || start.starts_with("# ") || start.starts_with("sep=")) return {};
     if (start.starts_with("\u201C") || start.starts_with("\u2018"))
       return std::unexpected("it begins with a smart quote; leave the quotes out");
-    if (!column_.empty() && !index_) return read_header(line);
+    if (!column_.empty() && !index_) {
+      read_header(line);
+      return {};
+    }
     auto cells = cells_of(line, separators_);
     if (!cells) return std::unexpected(cells.error());
     if (!index_) std::erase(*cells, "");
@@ -98,29 +121,36 @@ class ListTable {
     std::string& entry = (*cells)[index_.value_or(0)];
     if (is_rounded_number(entry))
       return std::unexpected("a spreadsheet has rounded " + entry + "; format the column as text");
+    if (has_loose_accent(entry))
+      return std::unexpected("an accent is saved apart from its letter (NFD); save the file as NFC");
     if (!index_ && entry.contains(" # ")) entry = std::string(without_unseen(entry.substr(0, entry.find(" # "))));
-    if (!entry.empty()) entries.push_back(std::move(entry));
+    if (!entry.empty()) entries_.push_back(std::move(entry));
     return {};
   }
 
-  Entries entries;
+  std::expected<Entries, std::string> take() {
+    if (column_.empty() || index_) return std::move(entries_);
+    const std::vector<std::string_view> known(first_row_.begin(), first_row_.end());
+    return std::unexpected("it has no column " + json::quote(column_) + mcp::spelling_hint(column_, known));
+  }
 
  private:
-  std::expected<void, std::string> read_header(std::string_view line) {
-    if (const std::size_t at = line.find_first_of(separators_); at != std::string_view::npos) separators_ = line[at];
-    const Entries names = cells_of(line, separators_).value_or(Entries());
+  // A title may stand above the header.
+  void read_header(std::string_view line) {
+    const std::string separator(line.substr(std::min(line.find_first_of(separators_), line.size()), 1));
+    const Entries names = cells_of(line, separator).value_or(Entries());
+    if (first_row_.empty()) first_row_ = names;
     const auto name = std::ranges::find(names, mcp::fold_case(column_), mcp::fold_case);
-    if (name == names.end()) {
-      const std::vector<std::string_view> known(names.begin(), names.end());
-      return std::unexpected("it has no column " + json::quote(column_) + mcp::spelling_hint(column_, known));
-    }
+    if (name == names.end()) return;
     index_ = name - names.begin();
-    return {};
+    if (!separator.empty()) separators_ = separator;
   }
 
   std::string_view column_;
   std::string separators_ = ",;\t";
   std::optional<std::size_t> index_;
+  Entries first_row_;
+  Entries entries_;
 };
 
 std::expected<Entries, std::string> array_entries(std::string text) {
@@ -142,14 +172,15 @@ std::expected<Entries, std::string> list_file_entries(std::string_view bytes, st
   std::string_view rest = *text;
   if (without_unseen(rest).starts_with('[')) return array_entries(*text);
   ListTable table(column);
-  for (std::size_t number = 1; !rest.empty(); ++number) {
-    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+  for (std::ptrdiff_t number = 1; !rest.empty(); ++number) {
+    const std::string_view line = rest.substr(0, row_size(rest, !column.empty()));
     rest.remove_prefix(line.size());
     rest.remove_prefix(std::min<std::size_t>(rest.size(), rest.starts_with("\r\n") ? 2 : 1));
     if (const auto added = table.add_line(line); !added)
       return std::unexpected(fmt::format("line {}: {}", number, added.error()));
+    number += std::ranges::count(line, '\n');
   }
-  return std::move(table.entries);
+  return table.take();
 }
 
 }  // namespace mcpgate::policy

@@ -11,6 +11,7 @@ namespace {
 
 using Sweep = NamedPath::Sweep;
 
+constexpr std::size_t longest_pattern = 1024;
 constexpr std::string_view wildcards = "*?[{";
 
 bool is_wild(std::string_view path) {
@@ -101,7 +102,7 @@ std::string with_tilde(std::string_view path) {
 
 NamedPath NamedPath::of(std::string_view written, std::string_view cwd, std::string_view home) {
   NamedPath path{.wild = is_wild(written)};
-  if (path.wild && may_climb(written)) return path;
+  if (path.wild && (written.size() > longest_pattern || may_climb(written))) return path;
   if (const std::string spelt = with_tilde(written); path_under(spelt, "~")) {
     const auto normal = spelt.contains('$') ? std::nullopt : normalise_path('/' + spelt, {});
     path.home_is_certain = normal && path_under(*normal, "/~");

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "policy/secrets/personal_formats.hpp"
@@ -145,13 +146,21 @@ SecretMatch PersonalData::number_at(std::string_view text, std::size_t at) const
   return try_kind(phone, secrets::match_phone);
 }
 
+std::size_t PersonalData::next_stop(std::string_view text, std::size_t at) const {
+  constexpr unsigned stride = 8;
+  for (; at + stride <= text.size(); at += stride) {
+    const char* const bytes = &text[at];
+    unsigned stops = 0;
+    for (unsigned index = 0; index < stride; ++index)
+      stops |= unsigned{stops_[static_cast<unsigned char>(bytes[index])]} << index;
+    if (stops != 0) return at + std::countr_zero(stops);
+  }
+  while (at < text.size() && !stops_[static_cast<unsigned char>(text[at])]) ++at;
+  return at;
+}
+
 void PersonalData::find(std::string_view text, std::vector<SecretMatch>& found) const {
-  const auto stops_at = [&](std::size_t at) { return stops_[static_cast<unsigned char>(text[at])]; };
-  for (std::size_t at = 0; at < text.size();) {
-    if (!stops_at(at)) {
-      ++at;
-      continue;
-    }
+  for (std::size_t at = next_stop(text, 0); at < text.size(); at = next_stop(text, at)) {
     SecretMatch match;
     std::size_t next = at + 1;
     if (secrets::digits(text[at])) {

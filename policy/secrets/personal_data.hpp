@@ -44,6 +44,7 @@ class PersonalData {
 
   void add_kind(std::size_t index);
   void add_field(std::string_view name, std::string_view kind, std::size_t least_digits);
+  [[nodiscard]] std::size_t next_stop(std::string_view text, std::size_t at) const;
   [[nodiscard]] SecretMatch number_at(std::string_view text, std::size_t at) const;
   [[nodiscard]] SecretMatch field_value_at(std::string_view text, std::size_t sign) const;
 

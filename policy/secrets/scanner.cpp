@@ -78,7 +78,7 @@ constexpr auto shaped_triggers = std::to_array<Trigger>({
     {":AA", "telegram_token", prefixed, false, secrets::match_telegram},
 });
 
-constexpr unsigned slot_bits = 13;
+constexpr unsigned slot_bits = 14;
 
 // Hashes the first three bytes of a little-endian word, blind to case.
 constexpr std::size_t slot_of(std::uint32_t word) { return ((word | 0x202020U) * 0x9E377900U) >> (32 - slot_bits); }
@@ -116,10 +116,16 @@ void add_match(std::vector<SecretMatch>& matches, SecretMatch next) {
 
 std::vector<SecretMatch> joined(std::vector<SecretMatch> matches) {
   if (matches.size() < 2) return matches;
-  std::ranges::sort(matches, {}, &SecretMatch::offset);
+  // Each search finds its matches in order, so there are mostly one or two sorted runs.
+  const auto second = std::ranges::is_sorted_until(matches, {}, &SecretMatch::offset);
+  if (!std::ranges::is_sorted(second, matches.end(), {}, &SecretMatch::offset))
+    std::ranges::sort(second, matches.end(), {}, &SecretMatch::offset);
   std::vector<SecretMatch> apart;
   apart.reserve(matches.size());
-  for (const SecretMatch& match : matches) add_match(apart, match);
+  for (auto one = matches.begin(), other = second; one != second || other != matches.end();) {
+    const bool first_is_next = other == matches.end() || (one != second && one->offset <= other->offset);
+    add_match(apart, *(first_is_next ? one : other)++);
+  }
   return apart;
 }
 

@@ -69,8 +69,10 @@ TEST(ListFiles, LoadAsEditorsAndSpreadsheetsSaveThem) {
   }
   EXPECT_EQ(list_file_entries("#general\n\"Acme, \"\"Inc\"\"\"\n", ""),
             (std::vector<std::string>{"#general", "Acme, \"Inc\""}));
-  EXPECT_EQ(list_file_entries("\uFEFFOwner;Repo\r\nann, bob;shop\r\nfay;\r\n;billing", "repo"),
-            (std::vector<std::string>{"shop", "billing"}));
+  EXPECT_EQ(
+      list_file_entries(
+          "\uFEFFOurs, sorted\r\n\r\nOwner;Repo\r\n\"ann\n\"\"a\"\"\";\r\nann, bob;shop\r\nfay;\r\n;billing", "repo"),
+      (std::vector<std::string>{"shop", "billing"}));
 }
 
 TEST(ListFiles, OneThatWouldBeMisreadIsRefusedWithTheCause) {
@@ -79,6 +81,7 @@ TEST(ListFiles, OneThatWouldBeMisreadIsRefusedWithTheCause) {
            {"\"shop\n", "never closed"},
            {"1.23457E+11\n", "rounded"},
            {"PK\x03\x04", "workbook"},
+           {"cafe\u0301", "NFD"},
            {"\u201Cshop\u201D", "smart quote"},
            {"s\0h\0"s, "save it as"},
            {"\xEC\xE0\xE3\xE0\xE7\xE8\xED", "save it as"}}) {

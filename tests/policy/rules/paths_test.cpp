@@ -81,6 +81,15 @@ TEST(PathRules, AWordThatAProgramMayOpenAsks) {
   PathRule(R"("path_under":["/etc"])").expect("ask", {"frobnicate /etc/a", "frobnicate ../etc/a"});
 }
 
+TEST(PathRules, ALongTextIsNoListOfFiles) {
+  std::string words;
+  for (int number = 0; number < 5000; ++number) words += "word" + std::to_string(number) + ' ';
+  PathRule name(R"("glob":"**/app.config")");
+  name.expect("allow",
+              {("cat > .gitignore <<'END'\napp.config\n" + words + "\nEND").c_str(), ("frobnicate " + words).c_str()});
+  name.expect("ask", {("python3 <<'END'\n# " + words + "\nopen('app.config')\nEND").c_str()});
+}
+
 TEST(PathRules, TheBuiltInSearchesNameFilesByFolderAndPattern) {
   PathRule folder(R"("path_under":["/ws/payroll"])");
   EXPECT_EQ(folder.call("glob", R"({"pattern":"pay*/*.txt"})"), "deny");
