@@ -9,6 +9,7 @@
 #include "policy/rules/exact_names.hpp"
 #include "policy/rules/rate_limits.hpp"
 #include "policy/rules/rule_set.hpp"
+#include "policy/rules/checkers.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -36,7 +37,8 @@ std::optional<Reason> unaccepted_definition(const Call& call) {
   return {};
 }
 
-void apply_auto(const Policy& policy, Subject& subject, const Restriction& restriction, Decision& decision) {
+// True for an ask that no rule has settled, though one could.
+bool apply_auto(const Policy& policy, Subject& subject, const Restriction& restriction, Decision& decision) {
   const Call& call = subject.call();
   const NamedByRule named_by_rule = [&](std::string_view target) {
     return policy.rules && allow_rule_names(*policy.rules, subject, target);
@@ -48,28 +50,13 @@ void apply_auto(const Policy& policy, Subject& subject, const Restriction& restr
   decision.parts = std::move(verdict.parts);
   const bool may_settle =
       verdict.permission == Permission::ask && verdict.rule_may_settle && restriction.rule == nullptr;
-  if (!may_settle || !policy.rules) return;
+  if (!may_settle || !policy.rules) return may_settle;
   if (const Rule* rule = policy.rules->allowing_rule(subject, decision.observed)) {
     decision.permission = Permission::allow;
     decision.reason = rule->reason();
     decision.parts.clear();
   }
-}
-
-void demand_person(Decision& decision, Reason reason) {
-  decision.needs_person = true;
-  if (decision.permission == Permission::ask && decision.evaluation == PermissionPolicy::automatic) {
-    // An ask from `auto` keeps its finding, which tells the approver more.
-    std::string& message = decision.reason.message;
-    if (!reason.message.empty())
-      message.append(message.empty() || message.ends_with('.') ? " " : ". ").append(reason.message);
-    decision.reason.rule = std::move(reason.rule);
-    decision.reason.marks = std::move(reason.marks);
-    return;
-  }
-  decision.permission = Permission::ask;
-  decision.evaluation = PermissionPolicy::always_ask;
-  decision.reason = std::move(reason);
+  return decision.permission == Permission::ask;
 }
 
 // Only what is about a whole server or caller binds a relayed request: the rules and limits that select no tool.
@@ -84,9 +71,10 @@ Decision decide_relayed(const Policy& policy, const Call& call, const LiveState&
   if (policy.rate_limits) decision.limits = policy.rate_limits->covering(subject);
   if (policy.rules) decision.marks = policy.rules->marks_set_by(subject, decision.observed);
   if (restriction.permission == Permission::ask) {
-    demand_person(decision, restriction.reason(call.marks));
+    decision.demand_person(restriction.reason(call.marks));
     decision.approvers = policy.rules->approvers(subject);
   }
+  if (policy.checkers) decision.referral = policy.checkers->covering(subject, false);
   return decision;
 }
 
@@ -101,6 +89,7 @@ Decision decide_without_tool(const Policy& policy, const Call& call, const LiveS
 
 bool consults_marks(const Policy& policy, std::string_view server, std::string_view tool) {
   if (!policy.rules || policy.rules->mark_names().empty()) return false;
+  if (policy.checkers && !policy.checkers->for_tool(server, tool)->empty()) return true;
   const auto has_after = [&](const auto& selection) {
     return std::ranges::any_of(*selection.for_tool(server, tool),
                                [](const auto* item) { return !item->selectors.after.empty(); });
@@ -138,19 +127,21 @@ Decision decide(const Policy& policy, const Call& call, const LiveState& live) {
   // The tool's permission policy.
   decision.evaluation = call.setting.policy;
   decision.permission = call.setting.policy == PermissionPolicy::always_allow ? Permission::allow : Permission::ask;
-  if (call.setting.policy == PermissionPolicy::automatic) apply_auto(policy, subject, restriction, decision);
+  const bool may_settle = call.setting.policy == PermissionPolicy::automatic && apply_auto(policy, subject, restriction, decision);
   if (decision.permission == Permission::deny) return decision;
 
   if (policy.rules) decision.marks = policy.rules->marks_set_by(subject, decision.observed);
 
+  if (policy.checkers) decision.referral = policy.checkers->covering(subject, may_settle && !unaccepted_definition(call));
+
   // Ask rules and pins turn an allow into an ask.
   if (restriction.permission == Permission::ask) {
-    demand_person(decision, restriction.reason(call.marks));
+    decision.demand_person(restriction.reason(call.marks));
     decision.approvers = policy.rules->approvers(subject);
   } else if (auto reason = unaccepted_definition(call)) {
-    demand_person(decision, std::move(*reason));
+    decision.demand_person(std::move(*reason));
   } else if (subject.budget().exhausted()) {
-    demand_person(decision, because(reason::too_complex, "The call is too large or intricate to be checked in full."));
+    decision.demand_person(because(reason::too_complex, "The call is too large or intricate to be checked in full."));
   }
 
   if (call.memory != nullptr && (call.place.local || call.place.trusted)) {

@@ -17,12 +17,14 @@ namespace mcpgate::policy {
 
 class RuleSet;
 class RateLimits;
+class Checkers;
 class SecretScanner;
 
 // What binds every agent. Immutable; a reload makes a new one.
 struct Policy {
   std::shared_ptr<const RuleSet> rules;
   std::shared_ptr<const RateLimits> rate_limits;
+  std::shared_ptr<const Checkers> checkers;  // null if there are none
   std::shared_ptr<const SecretScanner> secrets;
   AutoSettings automatic;
   std::string home;  // what "~" in a rule is sure to mean
@@ -61,7 +63,7 @@ struct LiveState {
   std::chrono::sys_time<std::chrono::milliseconds> now;
 };
 
-// Whether a rule or a limit with `after` selects the tool. If not, a call's marks need not be looked up.
+// Whether a checker, or a rule or a limit with `after`, selects the tool. If not, a call's marks need not be looked up.
 bool consults_marks(const Policy& policy, std::string_view server, std::string_view tool);
 
 // Finds the tool, validates, and applies stops, rules, the permission policy and pins, in that order. It changes

@@ -4,6 +4,21 @@
 
 namespace mcpgate::policy {
 
+void Decision::demand_person(Reason cause) {
+  needs_person = true;
+  if (permission == Permission::ask && evaluation == PermissionPolicy::automatic) {
+    // An ask from `auto` keeps its finding, which tells the approver more.
+    std::string& message = reason.message;
+    if (!cause.message.empty()) message.append(message.empty() || message.ends_with('.') ? " " : ". ").append(cause.message);
+    reason.rule = std::move(cause.rule);
+    reason.marks = std::move(cause.marks);
+    return;
+  }
+  permission = Permission::ask;
+  evaluation = PermissionPolicy::always_ask;
+  reason = std::move(cause);
+}
+
 std::string_view evaluation_json(const Decision& decision) {
   if (!decision.evaluation) return {};
   if (decision.evaluation == PermissionPolicy::always_allow) return R"({"type":"always_allow"})";

@@ -10,6 +10,7 @@
 #include "policy/marks.hpp"
 #include "policy/rules/amount.hpp"
 #include "policy/toolset.hpp"
+#include <memory>
 
 namespace mcpgate::policy {
 
@@ -28,6 +29,7 @@ inline constexpr std::string_view tool_disabled = "tool_disabled";
 inline constexpr std::string_view invalid_arguments = "invalid_arguments";
 inline constexpr std::string_view stopped = "stopped";
 inline constexpr std::string_view rule = "rule";
+inline constexpr std::string_view checker = "checker";
 inline constexpr std::string_view rate_limited = "rate_limited";
 inline constexpr std::string_view protected_path = "protected";
 inline constexpr std::string_view definition_changed = "definition_changed";
@@ -63,6 +65,7 @@ struct Observation {
 };
 
 struct RateLimit;
+struct Referral;
 
 // What a call takes of a limit.
 struct LimitUse {
@@ -77,7 +80,7 @@ struct Decision {
   Reason reason;
   std::vector<Observation> observed;
   std::string argument_faults;  // that were let pass, since the server only observes validation
-  // An ask rule or a pin demands this ask, whatever else does, so no standing approval covers it.
+  // An ask rule, a pin or a checker demands this ask, whatever else does, so no standing approval covers it.
   bool needs_person = false;
   Approvers approvers;            // of an ask
   std::vector<AskingPart> parts;  // of an ask from `auto`
@@ -85,6 +88,12 @@ struct Decision {
   std::vector<LimitUse> limits;
   // Whoever lets the call run sets these first.
   std::vector<NewMark> marks;
+  // Set if checkers cover the call. The decision is final only after apply_checks(), which sets `checks`.
+  std::shared_ptr<const Referral> referral;
+  std::string checks;
+
+  // Makes it an ask that only a person can answer.
+  void demand_person(Reason cause);
 };
 
 // The event's `evaluation` and `gateway.reason` and `gateway.observed`, as JSON; empty where absent.

@@ -27,6 +27,9 @@ Task<T> on_loop(Loop& loop, Task<T> task) {
   co_return result.take();
 }
 
+// Blocks this thread until the task has ended on that loop, and passes on its exception.
+void run_on(Loop& loop, Task<> task);
+
 template <typename Rep, typename Period>
 Duration as_duration(std::chrono::duration<Rep, Period> time) {
   return std::chrono::duration_cast<Duration>(time);

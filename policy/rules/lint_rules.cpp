@@ -8,6 +8,7 @@
 #include "policy/rules/rate_limits.hpp"
 #include "policy/rules/rule_set.hpp"
 #include "policy/rules/schema_place.hpp"
+#include "policy/rules/checkers.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -258,6 +259,8 @@ std::vector<Warning> lint_rules(const Policy& policy, std::span<const KnownServe
     Linter linter = check("rate limit " + limit.identity, limit, false);
     if (limit.sum) linter.check_sum(*limit.sum);
   }
+  for (const Checker& checker : policy.checkers ? std::span(policy.checkers->all()) : std::span<const Checker>())
+    check("checker " + json::quote(checker.id), checker, checker.effect == Permission::allow);
   return warnings;
 }
 

@@ -6,6 +6,7 @@
 #include "mcp/spelling.hpp"
 #include "policy/rules/rate_limits.hpp"
 #include "policy/rules/reader.hpp"
+#include "policy/rules/checkers.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -64,9 +65,40 @@ Rule read_rule(RuleReader& reader, json::Value object, RuleIds& taken) {
   return rule;
 }
 
-void refuse_unknown_marks(RuleReader& reader, std::span<const Rule> marking) {
-  Words names;
-  for (const Rule& rule : marking) names.push_back(rule.mark);
+Checker read_checker(RuleReader& reader, json::Value object, RuleIds& taken) {
+  using enum Checker::Stage;
+  const std::size_t earlier_faults = reader.faults().size();
+  reader.require(object, "id");
+  Checker checker{read_selecting_part(reader, object, taken)};
+  if (reader.one_of(object["on"], Words{"call", "result"}) == 1) checker.stage = result;
+  if (object["type"].string() == "model") {
+    if (checker.stage == result) reader.fault(object["on"], "a model is never shown a result");
+    if (object["after"]) reader.fault(object["after"], "a model cannot wait for a mark, since a mark must never loosen a decision");
+    checker.stage = settle;
+    checker.effect = Permission::allow;
+  }
+  try_examples(reader, reader.faults().size() == earlier_faults ? &checker : nullptr, object["examples"]);
+  return checker;
+}
+
+ParsedRules assembled(std::vector<Rule> rules, std::vector<RateLimit> limits, std::vector<Checker> checkers) {
+  std::vector<Rule> deciding;
+  std::vector<Rule> marking;
+  for (Rule& rule : rules) (rule.mark.empty() ? deciding : marking).push_back(std::move(rule));
+  // The same limit in two files is one limit, or it would count each call twice.
+  std::ranges::sort(limits, {}, &RateLimit::identity);
+  limits.erase(std::ranges::unique(limits, {}, &RateLimit::identity).begin(), limits.end());
+  std::ranges::stable_sort(checkers, {}, &Checker::stage);
+  return {.rules = std::make_shared<const RuleSet>(std::move(deciding), std::move(marking)),
+          .rate_limits = std::make_shared<const RateLimits>(std::move(limits)),
+          .checkers = checkers.empty() ? nullptr : std::make_shared<const Checkers>(std::move(checkers))};
+}
+
+void refuse_unknown_marks(RuleReader& reader, std::span<const Rule> rules) {
+  Words names(reader.context.known_marks.begin(), reader.context.known_marks.end());
+  for (const Rule& rule : rules) {
+ if (!rule.mark.empty()) names.push_back(rule.mark);
+}
   for (const json::Value awaited : reader.awaited_marks) {
     if (std::ranges::count(names, awaited.string()) != 0) continue;
     reader.fault(awaited, "no rule sets the mark " + json::quote(awaited.string()) +
@@ -109,17 +141,30 @@ ParsedRules parse_rules(std::span<const json::Value> rule_lists, std::span<const
   read_value_lists(reader);
   std::vector<Rule> rules = read_lists(reader, rule_lists, read_rule);
   std::vector<RateLimit> limits = read_lists(reader, rate_limit_lists, read_rate_limit);
-  std::vector<Rule> deciding;
-  std::vector<Rule> marking;
-  for (Rule& rule : rules) (rule.mark.empty() ? deciding : marking).push_back(std::move(rule));
-  refuse_unknown_marks(reader, marking);
+  for (RateLimit& limit : limits) limit.identity.insert(0, context.origin);
+  std::vector<Checker> checkers;
+  checkers.reserve(context.checkers.size());
+  RuleIds taken;
+  for (const json::Value object : context.checkers) checkers.push_back(read_checker(reader, object, taken));
+  refuse_unknown_marks(reader, rules);
   if (!reader.faults().empty()) return {.faults = reader.faults()};
-
-  // The same limit in two files is one limit, or it would count each call twice.
-  std::ranges::sort(limits, {}, &RateLimit::identity);
-  limits.erase(std::ranges::unique(limits, {}, &RateLimit::identity).begin(), limits.end());
-  return {std::make_shared<const RuleSet>(std::move(deciding), std::move(marking)),
-          std::make_shared<const RateLimits>(std::move(limits))};
+  return assembled(std::move(rules), std::move(limits), std::move(checkers));
 }
+
+ParsedRules merge_rules(std::span<const ParsedRules> sets) {
+  if (sets.size() == 1) return sets.front();
+  std::vector<Rule> rules;
+  std::vector<RateLimit> limits;
+  std::vector<Checker> checkers;
+  for (const ParsedRules& set : sets) {
+    std::ranges::copy(set.rules->all(), std::back_inserter(rules));
+    std::ranges::copy(set.rules->marking().all(), std::back_inserter(rules));
+    std::ranges::copy(set.rate_limits->all(), std::back_inserter(limits));
+    if (set.checkers) std::ranges::copy(set.checkers->all(), std::back_inserter(checkers));
+  }
+  return assembled(std::move(rules), std::move(limits), std::move(checkers));
+}
+
+Words checker_scope_keys() { return with_shared_keys({"on"}); }
 
 }  // namespace mcpgate::policy

@@ -39,6 +39,7 @@ struct Target {
   // For its event.
   std::string details;
   bool states_allow = true;
+  std::string result_checks;  // for the event of its result
 
   // Empty for a relayed request, which no selector of tools is about.
   [[nodiscard]] std::string_view tool_name() const {

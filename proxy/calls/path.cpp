@@ -3,6 +3,7 @@
 #include "proxy/asks/host_calls.hpp"
 #include "proxy/calls/hold.hpp"
 #include "proxy/calls/judgement.hpp"
+#include "proxy/calls/checking.hpp"
 
 namespace mcpgate::calls {
 namespace {
@@ -70,14 +71,14 @@ class Passage {
 
   Ended validate() { return refusal(call_.envelope_fault()); }
 
-  // The tool's schema, stops, rules, the permission policy and pins. Large arguments go to a worker.
+  // The tool's schema, stops, rules, the permission policy, pins and checkers. Large arguments go to a worker.
   Task<> decide() {
     std::vector<policy::Mark> marks;
     if (policy::consults_marks(call_.snapshot->config.policy, call_.target.server_name(), call_.target.tool_name()))
       co_await read_marks(marks);
     const auto work = [&](policy::SessionMemory* memory) {
       decision_ = judge(call_, *path_.stops.get(), marks, memory);
-      if (!hold_) draft();
+      if (!hold_ && !decision_.referral) draft();
     };
     const Target& target = call_.target;
     if (target.setting.policy == policy::PermissionPolicy::automatic ||
@@ -86,6 +87,9 @@ class Passage {
     } else {
       co_await path_.workers.run_if(is_large(), principal(), [&] { work(nullptr); });
     }
+    if (!decision_.referral) co_return;
+    co_await check_call(path_, call_, decision_, hold_ != nullptr);
+    if (!hold_) co_await path_.workers.run_if(is_large(), principal(), [this] { draft(); });
   }
 
   Task<> read_marks(std::vector<policy::Mark>& marks) {
@@ -114,7 +118,7 @@ class Passage {
   }
 
   void turn_down(policy::Reason reason) {
-    decision_ = {.reason = std::move(reason), .observed = std::move(decision_.observed)};
+    decision_ = {.reason = std::move(reason), .observed = std::move(decision_.observed), .checks = std::move(decision_.checks)};
   }
 
   Task<Ended> hold() {
@@ -251,11 +255,12 @@ class Passage {
   }
 
   Task<Ending> close(const events::Use& use, Ran ran) {
+    if (decision_.referral && ran.failure.empty() && !use.runs_in_host()) co_await check_result(path_, call_, decision_, use, ran);
     if (ran.failure.empty()) {
       ran.reply = co_await call_.close(use, std::move(ran.reply));
     } else if (use.opened_by != 0 || use.runs_in_host()) {
       store::Commit commit = events::commit_of(
-          events::tool_result_event(use, ran.outcome, ran.reply, *call_.snapshot->secrets, ran.failure));
+          events::tool_result_event(use, ran.outcome, ran.reply, *call_.snapshot->secrets, ran.failure, call_.target.result_checks));
       if (use.runs_in_host()) commit.changes.push_back(asks::HostCalls::removal(use));
       path_.store.append(std::move(commit));
     }

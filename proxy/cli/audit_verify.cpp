@@ -11,6 +11,7 @@
 #include "proxy/store/configured.hpp"
 #include "proxy/store/postgres/move.hpp"
 #include "transport/descriptor.hpp"
+#include "transport/ed25519.hpp"
 
 // `audit verify`, and `audit backup` and `store move`, which verify their copies.
 namespace mcpgate::cli {
@@ -90,7 +91,7 @@ class AuditVerify final : public AuditSource {
     store::Trust trust{.witness = store::Link::parse(head_), .keys = keys_, .part = part_};
     if (!head_.empty() && !trust.witness)
       throw UsageError("--head: expected SEQ:HASH, as an earlier `audit verify` printed it");
-    if (!std::ranges::all_of(keys_, store::is_public_key))
+    if (!std::ranges::all_of(keys_, transport::ed25519::is_public_key))
       throw UsageError("--public-key: expected ed25519: and 64 hex digits, as `audit key` prints it");
     if (all_signed_ && keys_.empty()) throw UsageError("--all-signed needs --public-key");
     if (part_ && file_.empty()) throw UsageError("--part needs --file");

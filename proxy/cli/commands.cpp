@@ -10,6 +10,7 @@ Factory check_command, replay_command;
 Factory eval_command, test_command, marks_list_command, marks_clear_command;
 Factory hook_claude_code_command;
 Factory keys_create_command, keys_list_command, keys_revoke_command, login_command, logout_command;
+Factory bundle_command;
 Factory reseal_command;
 Factory import_command, stdio_command, stop_command, resume_command;
 Factory approvals_list_command, approvals_watch_command, approvals_allow_command, approvals_deny_command;
@@ -34,6 +35,7 @@ std::vector<CommandRow> command_table() {
       {"import", "Turn a host's MCP settings into a gateway config", import_command},
       {"eval", "Decide recorded calls offline, one case a line", eval_command},
       {"test", "Check that a policy decides each case as it expects", test_command},
+      {"bundle", "Sign rule files, for gateways to fetch from a URL", bundle_command},
       {"stdio", "Bridge a host that only launches commands to a running gateway", stdio_command},
 
       {"hook", "Put a host's own tools under the policy"},

@@ -7,6 +7,7 @@
 #include "proxy/cli/eval_case.hpp"
 #include "proxy/cli/text.hpp"
 #include "proxy/config/files.hpp"
+#include "proxy/cli/case_checkers.hpp"
 
 namespace mcpgate::cli {
 namespace {
@@ -16,20 +17,22 @@ class Eval final : public Command {
     return {config_.file_option(),
             config_.data_option(),
             {"--principal", "Who makes the calls, for rules that select by it", &principal_},
-            {"--groups", "The principal's groups (default: none)", &groups_}};
+            {"--groups", "The principal's groups (default: none)", &groups_},
+ {"--no-checkers", "Do not ask the config's checkers", &no_checkers_}};
   }
 
   Exit run() override {
     const auto config = config_.load();
     if (!config) return Exit::usage;
     const policy::Actor actor{principal_, groups_, config->agents.front()->name};
+    const auto checkers = CaseCheckers::open(*config, !no_checkers_);
     auto exit = Exit::done;
     std::ios::sync_with_stdio(false);
     std::string line;
     for (std::size_t number = 1; std::getline(std::cin, line); ++number) {
       if (number == 1 && line.starts_with(config::byte_order_mark)) line.erase(0, config::byte_order_mark.size());
       if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
-      auto output = evaluate_case(*config, actor, std::move(line));
+      auto output = evaluate_case(*config, actor, std::move(line), {.checkers = checkers.get()});
       if (!output) {
         // A bad case keeps its line, so that the output still lines up with the input.
         const auto message = fmt::format("line {}: {}", number, output.error());
@@ -46,6 +49,7 @@ class Eval final : public Command {
   ConfigOptions config_;
   std::string principal_ = "eval";
   std::vector<std::string> groups_;
+  bool no_checkers_ = false;
 };
 
 }  // namespace

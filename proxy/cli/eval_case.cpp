@@ -15,6 +15,7 @@
 #include "proxy/config/place.hpp"
 #include "proxy/sessions/memories.hpp"
 #include "transport/crypto.hpp"
+#include "proxy/cli/case_checkers.hpp"
 
 namespace mcpgate::cli {
 namespace {
@@ -39,7 +40,7 @@ class Case {
     const auto type = event["type"].string();
     if (options_.testing && event["expect"] && !type.ends_with("tool_use"))
       return std::unexpected(R"(has "expect", but is no call)");
-    if (type == "user.message") return add_message(event["content"]);
+    if (type == "user.message") return add_message(event);
     if (type == "agent.mcp_tool_use") return add_use(event, &Case::decide_mcp_call);
     if (type == "agent.tool_use" || type == "agent.custom_tool_use") return add_use(event, &Case::decide_host_call);
     if (type == "user.custom_tool_result") return add_result(event, event["custom_tool_use_id"]);
@@ -71,7 +72,9 @@ class Case {
   };
   using Decider = std::expected<Decided, std::string> (Case::*)(json::Value event, json::Value input);
 
-  Added add_message(json::Value content) {
+  Added add_message(json::Value event) {
+    const json::Value content = event["content"];
+    if (options_.checkers != nullptr) transcript_.add(event, *config_.policy.secrets);
     if (!content.is_array() && !content.is_string()) return std::unexpected("needs content");
     memory_.add_user_message(content.is_string() ? std::string(content.string()) : sessions::words_of_message(content),
                              config_.policy.automatic);
@@ -84,6 +87,9 @@ class Case {
     call.marks = marks_;
     if (options_.policy_of_all) call.setting = {.policy = *options_.policy_of_all};
     policy::Decision decision = policy::decide(config_.policy, call, {.now = now_});
+    if (const auto referral = decision.referral; referral && options_.checkers != nullptr) {
+      options_.checkers->check({&actor_, call.server, call.name, call.arguments, referral.get(), config_.policy.secrets.get()}, decision, transcript_);
+    }
     // Recorded calls come without their pace, which a limit on their number is about.
     if (!options_.testing) std::erase_if(decision.limits, [](const policy::LimitUse& use) { return !use.limit->sum; });
     counters_.apply(decision, actor_.principal, now_);
@@ -157,11 +163,13 @@ class Case {
     const auto observed = policy::observed_json(decision);
     const auto gateway =
         json::splice(event["gateway"].is_object() ? event["gateway"] : json::Value(),
-                     {{"reason", reason}, {"observed", observed}, {"sets_marks", policy::new_marks_json(decision)}});
+                     {{"reason", reason}, {"observed", observed}, {"sets_marks", policy::new_marks_json(decision)}, {"checks", decision.checks}});
     const auto permission = call->stated ? json::quote(name_of(decision.permission)) : "";
-    decided_.raw(json::splice(event, {{"evaluated_permission", permission},
+    const std::string decided = json::splice(event, {{"evaluated_permission", permission},
                                       {"evaluation", call->stated ? policy::evaluation_json(decision) : ""},
-                                      {"gateway", gateway}}));
+                                      {"gateway", gateway}});
+    decided_.raw(decided);
+    if (options_.checkers != nullptr) transcript_.add(json::Document::trusted(decided).root(), *config_.policy.secrets);
     call->as_cause = {.event_id = std::string(event["id"].string()),
                       .server = std::string(event["mcp_server_name"].string()),
                       .tool = std::string(event["name"].string())};
@@ -194,6 +202,7 @@ class Case {
   std::map<std::pair<std::string_view, std::string_view>, Listed> tools_;
   std::map<std::string_view, Decided> calls_;
   policy::SessionMemory memory_{transport::random_bytes(16)};
+  checkers::Transcript transcript_;
   json::Array decided_;
 };
 
@@ -209,13 +218,13 @@ Added read_caller(json::Value one, policy::Actor& actor) {
 }  // namespace
 
 std::expected<std::string, std::string> evaluate_case(const config::Config& config, const policy::Actor& actor,
-                                                      std::string line) {
+                                                      std::string line, const CaseOptions& options) {
   const auto document = json::Document::parse(std::move(line), {.max_depth = config.limits.json_depth + 1});
   if (!document) {
     return std::unexpected(fmt::format("{} at byte {}; a case is one JSON object on one line, in UTF-8",
                                        document.error().message, document.error().offset));
   }
-  return decide_case(config, actor, document->root(), {});
+  return decide_case(config, actor, document->root(), options);
 }
 
 std::expected<std::string, std::string> decide_case(const config::Config& config, policy::Actor actor, json::Value one,

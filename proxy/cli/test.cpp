@@ -10,6 +10,7 @@
 #include "proxy/cli/text.hpp"
 #include "proxy/config/files.hpp"
 #include "proxy/config/source_file.hpp"
+#include "proxy/cli/case_checkers.hpp"
 
 namespace mcpgate::cli {
 namespace {
@@ -67,6 +68,7 @@ class Test final : public Command {
             {"--policy", "Without a config, every tool's policy (default: always_allow)", &policy_},
             {"--principal", "Who makes the calls, unless a case says", &principal_},
             {"--groups", "The principal's groups (default: none)", &groups_},
+ {"--checkers", "Ask the config's checkers too, which needs its secrets", &checkers_},
             config_.data_option()};
   }
 
@@ -83,8 +85,8 @@ class Test final : public Command {
   }
 
   Exit run() override {
-    const CaseOptions options = case_options();
-    config_.without_secrets = true;
+    CaseOptions options = case_options();
+    config_.without_secrets = !checkers_;
     config::Source source = config_.source();
     source.more_rule_files = rules_;
     if (config_.file.empty()) {
@@ -94,6 +96,8 @@ class Test final : public Command {
     const auto config = ConfigOptions::load(source);
     if (!config) return Exit::usage;
     const policy::Actor actor{principal_, groups_, config->agents.front()->name};
+    const auto checkers = CaseCheckers::open(*config, checkers_);
+    options.checkers = checkers.get();
     for (const std::string& file : files_) {
       const std::vector<TestCase> cases = cases_in(file);
       if (cases.empty()) throw UsageError(file + " holds no case");
@@ -142,6 +146,7 @@ class Test final : public Command {
   std::string policy_;
   std::string principal_ = "eval";
   std::vector<std::string> groups_;
+  bool checkers_ = false;
   std::size_t checked_ = 0;
   std::size_t different_ = 0;
 };

@@ -17,6 +17,7 @@
 #include "proxy/config/sandbox.hpp"
 #include "proxy/config/sign_in.hpp"
 #include "proxy/config/upstream_auth.hpp"
+#include "proxy/config/checkers.hpp"
 
 // The loaded configuration: expanded, checked and immutable.
 namespace mcpgate::config {
@@ -140,6 +141,9 @@ struct Replicas {
   bool operator==(const Replicas&) const = default;
 };
 
+struct FollowedBundle;
+struct LocalRules;
+
 struct Config {
   std::filesystem::path file;
   std::filesystem::path data_folder;
@@ -166,6 +170,10 @@ struct Config {
   Monitoring monitoring;
   std::vector<std::string> unresolved;  // references that were left out: see Source::without_secrets
   policy::Policy policy;
+  std::vector<Checker> checkers;
+  std::shared_ptr<const LocalRules> local_rules;
+  std::vector<std::shared_ptr<const FollowedBundle>> bundles;
+  std::string bundle_versions;  // as events give them; empty without a bundle
   // Every credential that the file holds or refers to, for masking.
   std::vector<std::string> secrets;
   PrivatePaths private_paths;

@@ -13,7 +13,8 @@
 #include "proxy/config/rules_reader.hpp"
 #include "proxy/config/server_reader.hpp"
 #include "proxy/config/source_file.hpp"
-#include "transport/crypto.hpp"
+
+#include "proxy/config/followed_bundle.hpp"
 
 namespace mcpgate::config {
 namespace {
@@ -36,14 +37,14 @@ std::string with_secrets_masked(json::Value value, const policy::SecretScanner& 
 class Loader {
  public:
   Loader(const Source& source, SourceFile file)
-      : files_{std::move(file)}, expander_(reader_, absolute_path(source.file).parent_path()) {
+      : source_(source), files_{std::move(file)}, expander_(reader_, absolute_path(source.file).parent_path()) {
     config_.file = absolute_path(source.file);
     const std::filesystem::path folder = source.data_folder.empty() ? default_data_folder() : source.data_folder;
     if (folder.empty() && !source.without_secrets)
       errors_.emplace_back("HOME is not set, so there is no data folder; give --data or MCPGATE_DATA");
     config_.data_folder = folder.empty() ? folder : absolute_path(folder);
     expander_.allow_unresolved(source.without_secrets);
-    more_rule_files_ = source.more_rule_files;
+    
     listen_ = parse_address(source.listen);
     if (!listen_ && !source.listen.empty())
       errors_.emplace_back("--listen: expected HOST:PORT, such as 127.0.0.1:8787");
@@ -52,7 +53,7 @@ class Loader {
   std::expected<Config, Errors> load() && {
     read_file_members(files_.front().document.root());
     config_.secrets = expander_.secrets();
-    config_.unresolved = expander_.unresolved();
+    std::ranges::move(expander_.unresolved(), std::back_inserter(config_.unresolved));
     // What is wrong with a value that was left out says nothing about the file.
     reader_.withdraw([&](const json::Complaint& fault) { return expander_.is_unresolved(fault.place); });
     config_.policy.secrets = std::make_shared<const policy::SecretScanner>(config_.secrets, nullptr, personal_);
@@ -86,9 +87,8 @@ class Loader {
     read_agents(top, gateway["agents"]);
     read_gateway(reader_, expander_, gateway, listen_, config_);
     personal_ = policy::PersonalData::read(reader_, gateway["mask"]);
-    // Rules cannot do without their files.
-    expander_.allow_unresolved(false);
-    list_digests_ = read_rules(reader_, expander_, gateway, more_rule_files_, files_, config_);
+    rules_ = read_rules(reader_, expander_, gateway, source_, files_, config_);
+    std::ranges::move(rules_.errors, std::back_inserter(errors_));
   }
 
   void read_agents(Fields& top, json::Value others) {
@@ -116,16 +116,18 @@ class Loader {
     json::Array rule_files;
     const auto& packs = config_.policy.automatic.pack_digests;
     for (const SourceFile& file : std::span(files_).subspan(1)) rule_files.raw(expander_.shown(file.document.root()));
-    config_.stored_form = masked(json::Object()
+    std::string stored_form = masked(json::Object()
                                      .merge(expander_.shown(files_.front().document.root()))
                                      .optional_raw("rule_file_contents", files_.size() > 1 ? rule_files.take() : "")
-                                     .optional_raw("list_file_digests", list_digests_)
+                                     .optional_raw("list_file_digests", rules_.list_digests)
                                      .optional_raw("pack_digests", packs.empty() ? "" : json::string_array(packs))
                                      .take());
-    config_.digest = transport::to_hex(transport::sha256({config_.stored_form}).view());
+    config_.local_rules = std::make_shared<const LocalRules>(std::move(rules_.sets), std::move(stored_form));
+    combine_rules(config_);
     for (const auto& agent : agents_) agent->definition = masked(std::move(agent->definition));
   }
 
+  const Source& source_;
   std::vector<SourceFile> files_;  // the config, then its rule files
   Reader reader_;
   Expander expander_;
@@ -133,9 +135,9 @@ class Loader {
   std::optional<Address> listen_;
   std::vector<std::shared_ptr<Agent>> agents_;
   Config config_;
-  std::string list_digests_;
+  ReadRules rules_;
   std::shared_ptr<const policy::PersonalData> personal_;
-  std::vector<std::string> more_rule_files_;
+  
   Errors errors_;
 };
 

@@ -11,7 +11,7 @@
 
 namespace mcpgate::config {
 
-// Where a sink or a notifier sends over the network.
+// Where a sink, a notifier, a checker or a bundle is reached.
 struct Receiver {
   std::string url;
   std::map<std::string, std::string, std::less<>> headers;
@@ -52,6 +52,7 @@ struct Notifier {
 
   std::vector<std::string> command;  // the program, then its arguments
   std::map<std::string, std::string, std::less<>> env;
+  std::vector<std::string> approvers;  // groups whose asks it tells of; empty: all asks
   bool show_arguments = true;
   std::chrono::duration<double> interval{5};
 

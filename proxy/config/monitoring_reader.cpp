@@ -9,6 +9,7 @@
 #include "proxy/config/server_reader.hpp"
 #include "proxy/config/webhook_names.hpp"
 #include "transport/crypto.hpp"
+#include "proxy/config/receiver.hpp"
 
 namespace mcpgate::config {
 namespace {
@@ -24,23 +25,6 @@ bool read_name_and_type(Reader& reader, Fields& fields, std::span<const std::str
   if (!type) fields.abandon();
   entry.type = static_cast<Entry::Type>(type.value_or(0));
   return type.has_value();
-}
-
-void read_receiver_tls(Reader& reader, Expander& expander, json::Value object, Receiver& receiver) {
-  Fields tls(reader, object);
-  receiver.ca_file = expander.path(tls["ca_file"]);
-  if (!tls["certificate_file"] && !tls["key_file"]) return;
-  receiver.certificate_file = expander.path(tls.required("certificate_file"));
-  receiver.key_file = expander.path(tls.required("key_file"));
-}
-
-Receiver read_http_receiver(Reader& reader, Expander& expander, Fields& fields) {
-  Receiver receiver{.url = expander.url(fields.required("url")),
-                    .headers = read_headers(reader, expander, fields["headers"])};
-  // Many receivers take their credential in the URL's path.
-  if (!receiver.url.empty()) expander.text(fields["url"], Expander::Secrecy::hidden);
-  read_receiver_tls(reader, expander, fields["tls"], receiver);
-  return receiver;
 }
 
 void read_splunk_fields(Reader& reader, Expander& expander, Fields& fields, Sink& sink) {
@@ -132,6 +116,9 @@ Notifier read_notifier(Reader& reader, Expander& expander, json::Value entry) {
   }
   if (notifier.type == slack && !notifier.receiver.url.empty())
     expander.text(fields["url"], Expander::Secrecy::credential);
+  notifier.approvers = reader.names(fields["approvers"]);
+  if (fields["approvers"].is_array() && notifier.approvers.empty())
+    reader.fault(fields["approvers"], "must not be empty; leave it out for all asks");
   notifier.show_arguments = reader.flag(fields["show_arguments"], notifier.show_arguments);
   // Slack takes one message a second.
   notifier.interval = Seconds(reader.number(fields["interval_seconds"], 1, 86400).value_or(notifier.interval.count()));
@@ -140,19 +127,23 @@ Notifier read_notifier(Reader& reader, Expander& expander, json::Value entry) {
 
 }  // namespace
 
+void read_sinks(Reader& reader, Expander& expander, json::Value list, std::vector<Sink>& sinks) {
+  for (const json::Value entry : reader.elements(list)) {
+    const std::size_t faults_before = reader.faults().size();
+    Sink sink = read_sink(reader, expander, entry);
+    if (reader.faults().size() > faults_before) continue;
+    const auto writes_there = [&](const Sink& other) { return other.type == sink.type && other.path == sink.path; };
+    if (std::ranges::count(sinks, sink.name, &Sink::name) != 0) reader.fault(entry["name"], "another sink has this name");
+    if (sink.type <= Sink::Type::file && std::ranges::any_of(sinks, writes_there))
+      reader.fault(entry, "another sink writes to the same place");
+    sinks.push_back(std::move(sink));
+  }
+}
+
 Monitoring read_monitoring(Reader& reader, Expander& expander, Fields& gateway) {
   Monitoring monitoring;
+  read_sinks(reader, expander, gateway["sinks"], monitoring.sinks);
   std::set<std::string> names;
-  std::set<std::string> outputs;
-  for (const json::Value entry : reader.elements(gateway["sinks"])) {
-    const std::size_t faults_before = reader.faults().size();
-    const Sink& sink = monitoring.sinks.emplace_back(read_sink(reader, expander, entry));
-    if (reader.faults().size() > faults_before) continue;
-    if (!names.insert(sink.name).second) reader.fault(entry["name"], "another sink has this name");
-    if (sink.type <= Sink::Type::file && !outputs.insert(sink.path).second)
-      reader.fault(entry, "another sink writes to the same place");
-  }
-  names.clear();
   for (const json::Value entry : reader.elements(gateway["notify"])) {
     const std::string& name = monitoring.notifiers.emplace_back(read_notifier(reader, expander, entry)).name;
     if (!name.empty() && !names.insert(name).second) reader.fault(entry["name"], "another notifier has this name");

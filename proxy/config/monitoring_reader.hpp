@@ -5,6 +5,7 @@
 
 namespace mcpgate::config {
 
+void read_sinks(Reader& reader, Expander& expander, json::Value list, std::vector<Sink>& sinks);
 // The members `sinks`, `notify` and `metrics` of `gateway`.
 Monitoring read_monitoring(Reader& reader, Expander& expander, Fields& gateway);
 

@@ -3,15 +3,22 @@
 #include <string>
 #include <vector>
 
-#include "proxy/config/config.hpp"
+#include "policy/rules/parse.hpp"
 #include "proxy/config/expander.hpp"
+#include "proxy/config/load.hpp"
 #include "proxy/config/source_file.hpp"
 
 namespace mcpgate::config {
 
-// Reads the rules, limits and lists of `gateway` and of its rule files, which it appends to `files`. The servers must
-// have been read. Returns a JSON object with the SHA-256 of each list's file, or nothing if there is none.
-std::string read_rules(json::Reader& reader, Expander& expander, json::Fields& gateway,
-                       const std::vector<std::string>& more_files, std::vector<SourceFile>& files, Config& config);
+struct ReadRules {
+  std::vector<policy::ParsedRules> sets;  // of this machine's files
+  std::string list_digests;               // a JSON object with the SHA-256 of each list's file, or nothing
+  std::vector<std::string> errors;        // that have no place in a file
+};
+
+// Reads the rules, limits, lists, checkers and bundles of the administrator's files, of `gateway` and of their rule
+// files, and appends those to `files`. The servers and the sinks must have been read.
+ReadRules read_rules(Reader& reader, Expander& expander, Fields& gateway, const Source& source,
+                     std::vector<SourceFile>& files, Config& config);
 
 }  // namespace mcpgate::config

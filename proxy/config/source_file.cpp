@@ -91,10 +91,7 @@ std::vector<std::string> SourceFile::describe(std::span<const json::Complaint> f
   const std::string_view text = document.text();
   std::multimap<std::size_t, const json::Complaint*> by_offset;
   for (const json::Complaint& fault : faults) {
-    const char* at = fault.place.raw().data();
-    if (std::less_equal()(text.data(), at) && std::less()(at, text.data() + text.size())) {
-      by_offset.emplace(at - text.data(), &fault);
-    }
+    if (lies_in(text, fault.place)) by_offset.emplace(fault.place.raw().data() - text.data(), &fault);
   }
   Positions positions(text);
   std::vector<std::string> lines;
@@ -108,6 +105,14 @@ std::vector<std::string> SourceFile::describe(std::span<const json::Complaint> f
                                 pointer.empty() ? "" : ": ", fault->message));
   }
   return lines;
+}
+
+bool lies_in(std::string_view text, json::Value value) {
+  return std::less_equal()(text.begin(), value.raw().begin()) && std::less()(value.raw().begin(), text.end());
+}
+
+const SourceFile& owner_of(std::span<const SourceFile> files, json::Value value) {
+  return *std::ranges::find_if(files, [&](const SourceFile& file) { return lies_in(file.document.text(), value); });
 }
 
 }  // namespace mcpgate::config

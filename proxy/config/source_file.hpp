@@ -22,4 +22,8 @@ struct SourceFile {
   [[nodiscard]] std::vector<std::string> describe(std::span<const json::Complaint> faults) const;
 };
 
+bool lies_in(std::string_view text, json::Value value);
+// One of the files must hold the value.
+const SourceFile& owner_of(std::span<const SourceFile> files, json::Value value);
+
 }  // namespace mcpgate::config

@@ -47,7 +47,7 @@ store::NewEvent result_event(const Use& use, std::string_view type, std::string_
   fields.string(id_key, use.id.text());
   details.string("server", use.facets.server).string("tool", use.facets.tool).string("outcome", event.facets.outcome);
   add_result(secrets, reply, fields, details, use.kind == UseKind::mcp ? BlockShapes::mcp : BlockShapes::official);
-  event.fields = fields.boolean("is_error", outcome != Outcome::completed).take();
+  event.fields = fields.boolean("is_error", outcome != Outcome::completed || outcome_of(reply) != outcome).take();
   event.details = details.take();
   return event;
 }
@@ -110,7 +110,7 @@ store::NewEvent tool_use_event(const JudgedCall& call, const policy::SecretScann
   if (!decision.argument_faults.empty())
     details.string("argument_faults", stored_text(secrets, decision.argument_faults, stored_payload_bytes));
   details.optional_raw("observed", observed_json(decision)).optional_raw("approvers", decision.approvers.json());
-  details.optional_raw("sets_marks", new_marks_json(decision));
+  details.optional_raw("sets_marks", new_marks_json(decision)).optional_raw("checks", decision.checks).optional_raw("bundles", call.bundles);
   event.fields = fields.take();
   event.details = details.take();
   return event;
@@ -159,9 +159,9 @@ store::NewEvent dispatch_event(const Use& ask, store::NewEvent dispatched) {
 }
 
 store::NewEvent tool_result_event(const Use& use, Outcome outcome, const mcp::Reply& reply,
-                                  const policy::SecretScanner& secrets, std::string_view reason) {
+                                  const policy::SecretScanner& secrets, std::string_view reason, std::string_view checks) {
   json::Object details = sized_object();
-  details.optional_raw("reason", policy::reason_json({.code = std::string(reason)}));
+  details.optional_raw("reason", policy::reason_json({.code = std::string(reason)})).optional_raw("checks", checks);
   const UseShape& shape = shape_of(use.kind);
   return result_event(use, shape.closing_type, shape.closing_key, outcome, reply, secrets, std::move(details));
 }

@@ -49,6 +49,7 @@ struct JudgedCall {
   json::Value input;
   const policy::Decision* decision = nullptr;
   std::string_view policy_digest;
+  std::string_view bundles;
   std::string_view traceparent;
   std::string_view tracestate;
   bool states_verdict = true;
@@ -82,7 +83,7 @@ Outcome outcome_of(const mcp::Reply& reply);
 
 // `reason` is a code for why it did not run to its end, or empty.
 store::NewEvent tool_result_event(const Use& use, Outcome outcome, const mcp::Reply& reply,
-                                  const policy::SecretScanner& secrets, std::string_view reason = {});
+                                  const policy::SecretScanner& secrets, std::string_view reason = {}, std::string_view checks = {});
 
 // What the host says of a call that it ran. `result` has the official `content`.
 store::NewEvent reported_result_event(const Use& use, const Author& host, const mcp::Reply& result,

@@ -8,6 +8,7 @@
 #include "proxy/export/notify_command.hpp"
 #include "proxy/export/poster.hpp"
 #include "transport/on_loop.hpp"
+#include <algorithm>
 
 namespace mcpgate::exports {
 namespace {
@@ -52,6 +53,12 @@ class AskNotifier final : public Destination {
   }
 
  private:
+  [[nodiscard]] bool concerns_its_groups(const policy::Approvers& approvers) const {
+    return settings_.approvers.empty() || std::ranges::any_of(approvers.groups, [this](const auto& list) {
+      return std::ranges::find_first_of(list, settings_.approvers) != list.end();
+    });
+  }
+
   // Also forgets the asks that are no longer open.
   store::Read<Notice> compose() {
     const auto rows = co_await store_.rows(std::string(asks::Ask::table));
@@ -59,7 +66,7 @@ class AskNotifier final : public Destination {
     std::set<std::string> open;
     for (const store::Row& row : *rows) {
       const asks::Ask ask = asks::Ask::from_row(row);
-      if (ask.state() == asks::Ask::State::open) open.insert(ask.use.id.text());
+      if (ask.state() == asks::Ask::State::open && concerns_its_groups(ask.approvers)) open.insert(ask.use.id.text());
     }
     for (auto* ids : {&told_, &untold_}) std::erase_if(*ids, [&](const std::string& id) { return !open.contains(id); });
 

@@ -6,6 +6,7 @@
 #include "mcp/json/writer.hpp"
 #include "mcp/printable.hpp"
 #include "proxy/export/entry.hpp"
+#include <algorithm>
 
 namespace mcpgate::exports {
 namespace {
@@ -16,6 +17,19 @@ constexpr std::size_t longest_arguments = 500;
 
 std::string glimpse(std::string_view text, std::size_t characters) {
   return mcp::shortened(mcp::printable(mcp::cut_text(text, 4 * (characters + 1))), characters);
+}
+
+// A finding of `auto` or a checker may quote the arguments. A rule's message is the operator's own.
+std::string why_it_asks(json::Value reason, bool may_quote_arguments) {
+  const std::string_view code = reason["code"].string();
+  if (code.empty()) return "This tool always asks.";
+  const bool by_checker = code == "checker";
+  std::string why = reason["rule"] ? fmt::format("{} {} asks.", by_checker ? "The checker" : "The rule", reason["rule"].raw()) : "";
+  if (reason["message"] && (may_quote_arguments || code == "rule")) return why.append(why.empty() ? "" : " ").append(reason["message"].string());
+  if (!why.empty()) return why;
+  why = code;
+  std::ranges::replace(why, '_', ' ');
+  return "Held as: " + why + '.';
 }
 
 std::string slack_escaped(std::string_view text) {
@@ -55,6 +69,7 @@ void Notice::show(const store::Event& tool_use, bool with_arguments) {
   ask.url = inbox_url + '/' + ask.id;
   ask.headline = name(event["gateway"]["principal"]) + " wants to use " + name(event["name"]);
   if (event["mcp_server_name"]) ask.headline += " on " + name(event["mcp_server_name"]);
+  ask.why = glimpse(why_it_asks(event["gateway"]["reason"], with_arguments), longest_arguments);
   if (with_arguments) ask.arguments = glimpse(event["input"].raw(), longest_arguments);
 }
 
@@ -65,7 +80,7 @@ std::string Notice::title() const {
 std::string Notice::text() const {
   std::vector<std::string> lines;
   lines.reserve(shown.size() + 1);
-  for (const Ask& ask : shown) lines.push_back(ask.headline + (ask.arguments.empty() ? "" : ": " + ask.arguments));
+  for (const Ask& ask : shown) lines.push_back(ask.headline + (ask.arguments.empty() ? "" : ": " + ask.arguments) + " (" + ask.why + ')');
   if (count > shown.size()) lines.push_back(fmt::format("and {} more", count - shown.size()));
   return fmt::to_string(fmt::join(lines, "\n"));
 }
@@ -76,6 +91,7 @@ std::string Notice::slack_message() const {
   for (const Ask& ask : shown) {
     blocks.raw(slack_text(ask.headline));
     if (!ask.arguments.empty()) blocks.raw(slack_text(ask.arguments));
+    blocks.raw(slack_text(ask.why));
     blocks.raw(slack_link(ask.url, "Review this call"));
   }
   if (count > shown.size()) blocks.raw(slack_link(inbox_url, fmt::format("and {} more", count - shown.size())));

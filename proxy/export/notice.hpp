@@ -13,6 +13,7 @@ struct Notice {
     std::string id;
     std::string url;
     std::string headline;
+    std::string why;
     std::string arguments;  // empty if they are not to be shown
   };
 

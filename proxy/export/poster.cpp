@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "proxy/store/labels.hpp"
+#include "transport/fetch.hpp"
 
 namespace mcpgate::exports {
 namespace {
@@ -19,10 +20,6 @@ transport::Duration retry_after(const std::string& value) {
 
 }  // namespace
 
-transport::ClientTls tls_of(const config::Receiver& receiver) {
-  return {receiver.ca_file, receiver.certificate_file, receiver.key_file};
-}
-
 Poster::Poster(config::Receiver receiver)
     : receiver_(std::move(receiver)), client_(transport::HttpClient::create(receiver_.url, tls_of(receiver_))) {}
 
@@ -30,32 +27,12 @@ transport::Task<Posted> Poster::post(transport::ClientRequest request, transport
   constexpr auto time_limit = std::chrono::seconds(30);
   constexpr std::size_t largest_reply = 64 * 1024;
   if (!client_) co_return Posted{.setback = {client_.error()}};
-  if (cancellation.requested()) co_return Posted{.setback = {"cancelled"}};
   request.method = "POST";
-  for (const auto& [name, value] : receiver_.headers) {
-    std::erase_if(request.headers, [&](const auto& own) { return transport::equal_ignoring_case(own.name, name); });
-    request.headers.push_back({name, value});
-  }
-  cookies_.add_to(request.headers);
-
-  transport::Cancellation attempt;
-  transport::Timer timer;
-  timer.start(time_limit, [&attempt] { attempt.request(); });
-  cancellation.set_handler([&attempt] { attempt.request(); });
-  const auto response = co_await (*client_)->send(std::move(request), attempt);
-  Posted posted;
-  if (response) {
-    posted.status = (*response)->status();
-    cookies_.take_from((*response)->headers());
-    posted.setback = {"the receiver answered with status " + std::to_string(posted.status),
-                      retry_after(std::string((*response)->headers()["retry-after"]))};
-    const auto body = co_await (*response)->read_all(largest_reply);
-    posted.body = json::Document::parse(body.value_or("")).value_or(json::Document());
-  } else {
-    posted.setback.message = attempt.requested() ? "the receiver did not answer in time" : response.error().message;
-  }
-  cancellation.clear_handler();
-  co_return posted;
+  config::add_headers(receiver_, request);
+  const auto answer = co_await transport::fetch(**client_, std::move(request), {time_limit, largest_reply, &cancellation, &cookies_});
+  if (!answer) co_return Posted{.setback = {answer.error()}};
+  co_return Posted{answer->status, json::Document::parse(answer->body.value_or("")).value_or(json::Document()),
+    {"the receiver answered with status " + std::to_string(answer->status), retry_after(answer->retry_after)}};
 }
 
 }  // namespace mcpgate::exports

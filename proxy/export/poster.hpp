@@ -3,14 +3,14 @@
 #include <memory>
 
 #include "mcp/json/document.hpp"
-#include "proxy/config/monitoring.hpp"
+#include "proxy/config/receiver.hpp"
 #include "proxy/export/destination.hpp"
 #include "transport/cookie_jar.hpp"
 #include "transport/http_client.hpp"
 
 namespace mcpgate::exports {
 
-transport::ClientTls tls_of(const config::Receiver& receiver);
+
 
 struct Posted {
   int status = 0;       // 0: there was no answer
@@ -24,7 +24,6 @@ struct Posted {
 class Poster {
  public:
   explicit Poster(config::Receiver receiver);
-  // The configured headers win over the request's.
   transport::Task<Posted> post(transport::ClientRequest request, transport::Cancellation& cancellation);
 
  private:

@@ -8,6 +8,7 @@
 #include "proxy/config/place.hpp"
 #include "proxy/config/project.hpp"
 #include "proxy/store/event.hpp"
+#include "policy/rules/checkers.hpp"
 
 namespace mcpgate::history {
 namespace {
@@ -207,6 +208,11 @@ bool Replay::decide_again(const Recorded& recorded, const policy::Call& call, Re
 
   const auto time = store::parse_time(recorded.event["processed_at"].string());
   policy::Decision draft = policy::decide(draft_.policy, call, {.now = time.value_or(store::Time())});
+  if (draft.referral) {
+    const auto checks = policy::recorded_checks(*draft.referral, recorded.details["checks"]);
+    if (!checks) return cannot_tell(recorded, "checker");
+    policy::apply_checks(draft, *checks);
+  }
   if (time) counters_.apply(draft, call.actor->principal, *time);
   const bool by_auto = draft.evaluation == PermissionPolicy::automatic;
   // The real arguments passed the schema of their day.

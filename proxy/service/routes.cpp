@@ -16,6 +16,7 @@
 #include "proxy/managed/routes.hpp"
 #include "proxy/managed/vault_routes.hpp"
 #include "proxy/service/runtime.hpp"
+#include "proxy/api/bundle_routes.hpp"
 
 namespace mcpgate::service {
 
@@ -23,7 +24,7 @@ namespace {
 
 // The parts that a handler may name among its parameters.
 auto parts_for_routes(Runtime& all) {
-  return std::tie(all.fleet, all.history, all.trail, all.keyring, all.stops, all.marks, all.asks, all.credentials,
+  return std::tie(all.fleet, all.history, all.trail, all.keyring, all.stops, all.marks, all.bundle_faults, all.asks, all.credentials,
                   all.servers, all.api_sessions, all.announcements, all.sessions, all.credential_watch, all.path,
                   all.session_parts);
 }
@@ -185,6 +186,7 @@ std::span<const Route> routes() {
       {"POST", "/v1/gateway/keys", {admin}, with_parts<api::create_key>},
       {"DELETE", "/v1/gateway/keys/{}", {admin}, with_parts<api::revoke_key>},
 
+      {"GET", "/v1/gateway/bundles", {approver, auditor, person}, with_parts<api::list_bundles>},
       {"GET", "/v1/gateway/marks", {approver, auditor, person}, with_parts<api::list_marks>},
       {"POST", "/v1/gateway/marks/clear", {approver, person}, with_parts<api::clear_marks>},
 

@@ -9,6 +9,7 @@
 #include "proxy/events/config_record.hpp"
 #include "proxy/sandbox/warden.hpp"
 #include "proxy/store/labels.hpp"
+#include "proxy/checkers/panel.hpp"
 
 namespace mcpgate::service {
 namespace {
@@ -86,6 +87,8 @@ Task<std::expected<void, std::string>> Runtime::reload(config::Config loaded, st
   loaded.secrets.erase(std::ranges::unique(loaded.secrets).begin(), loaded.secrets.end());
   loaded.policy.secrets = std::make_shared<const policy::SecretScanner>(loaded.secrets, credentials.secrets(),
                                                                         loaded.policy.secrets->personal());
+  auto panel = checkers::Panel::create(loaded, workers, previous ? previous->checkers.get() : nullptr);
+  if (!panel) co_return std::unexpected(panel.error());
   if (!co_await credentials.configure(loaded)) co_return std::unexpected("cannot read the stored credentials");
 
   const auto running = previous ? previous->authenticator.provider() : nullptr;
@@ -94,6 +97,7 @@ Task<std::expected<void, std::string>> Runtime::reload(config::Config loaded, st
   const auto next = std::make_shared<sessions::Snapshot>(
       sessions::Snapshot{.config = std::move(loaded), .authenticator = std::move(authenticator)});
   next->secrets = next->config.policy.secrets;
+  next->checkers = *std::move(panel);
   if (previous) next->generation = previous->generation + 1;
   const servers::ServerMap earlier_servers = previous ? previous->servers : servers::ServerMap();
   next->servers = servers->prepare(next->config, earlier_servers);

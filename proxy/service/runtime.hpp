@@ -13,6 +13,7 @@
 #include "proxy/export/progress.hpp"
 #include "proxy/history/history.hpp"
 #include "proxy/managed/routes.hpp"
+#include "proxy/api/bundle_routes.hpp"
 
 namespace mcpgate::service {
 
@@ -46,6 +47,7 @@ struct Runtime {
   config::Current config;
   sessions::Snapshots snapshots;
   transport::Published<std::string> listening_url{std::make_shared<std::string>()};
+  transport::Published<api::BundleFaults> bundle_faults{std::make_shared<api::BundleFaults>()};
   transport::Published<exports::Deliveries> deliveries{std::make_shared<exports::Deliveries>()};
   metrics::Meters meters{std::bind_front(&Runtime::knows, this)};
 

@@ -13,6 +13,8 @@
 #include "proxy/service/runtime.hpp"
 #include "transport/child_process.hpp"
 #include "transport/on_loop.hpp"
+#include "proxy/checkers/panel.hpp"
+#include "proxy/config/followed_bundle.hpp"
 
 namespace mcpgate::service {
 namespace {
@@ -44,6 +46,20 @@ void read_servers(const sessions::Snapshot& snapshot, Readings& readings) {
     readings.add("server_up", "Whether the server is ready.", shared->tried() && !failed, {{"server", name}});
     readings.add("server_connections", "Live processes or sessions of the server.", health.connections,
                  {{"server", name}});
+  }
+}
+
+void read_policy_sources(const sessions::Snapshot& snapshot, const api::BundleFaults& faults, Readings& readings) {
+  for (const auto& [id, member] : snapshot.checkers->members()) {
+    const prometheus::Labels checker{{"checker", id}};
+    readings.add("checker_up", "Whether the checker's last answer was valid.", !member->failing, checker);
+    readings.add("checks_total", "Questions put to the checker.", member->checks.load(), checker);
+    readings.add("check_failures_total", "Questions that got no valid answer in time.", member->failures.load(), checker);
+  }
+  for (const auto& followed : snapshot.config.bundles) {
+    const prometheus::Labels bundle{{"bundle", followed->bundle->name}};
+    readings.add("bundle_version", "The version in force.", followed->bundle->version, bundle);
+    readings.add("bundle_up", "Whether the last look for a newer version worked.", !faults.contains(followed->identity()), bundle);
   }
 }
 
@@ -96,6 +112,7 @@ transport::Task<std::string> scrape(Runtime& runtime) {
   for (const auto& [kind, count] : runtime.refusals.totals())
     readings.add("refusals_total", "Requests refused before they were calls.", count, {{"kind", kind}});
   read_servers(*snapshot, readings);
+  read_policy_sources(*snapshot, *runtime.bundle_faults.get(), readings);
   read_deliveries(*runtime.deliveries.get(), store.head(), readings);
   co_return runtime.meters.text() + readings.text();
 }

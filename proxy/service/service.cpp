@@ -3,7 +3,6 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <future>
 #include <thread>
 
 #include "mcp/json/writer.hpp"
@@ -16,8 +15,9 @@
 #include "proxy/service/front_door.hpp"
 #include "proxy/service/runtime.hpp"
 #include "proxy/store/configured.hpp"
-#include "transport/on_loop.hpp"
 #include "transport/sockets.hpp"
+#include "transport/on_loop.hpp"
+#include "proxy/service/bundle_follower.hpp"
 
 namespace mcpgate::service {
 namespace {
@@ -56,23 +56,6 @@ void warn_of_unknown_servers(const config::Config& config) {
   }
 }
 
-Task<> report_to(std::promise<void> ended, Task<> task) {
-  try {
-    co_await task;
-    ended.set_value();
-  } catch (...) {
-    ended.set_exception(std::current_exception());
-  }
-}
-
-void run_on(transport::Loop& loop, Task<> task) {
-  std::promise<void> ended;
-  std::future<void> waiting = ended.get_future();
-  loop.post(
-      [reporting = report_to(std::move(ended), std::move(task))]() mutable { transport::spawn(std::move(reporting)); });
-  waiting.get();
-}
-
 Task<> connections_closed(std::vector<const transport::HttpServer*> listeners, transport::Duration patience) {
   const auto deadline = transport::Clock::now() + patience;
   const auto busy = [](const auto* listener) { return listener != nullptr && listener->open_connections() != 0; };
@@ -108,10 +91,11 @@ Task<api::Answer> answer_reload(Service& service, config::Source source) {
 struct Service::State {
   explicit State(const config::Config& config) : budget(config.limits.buffered_bytes), loops(loop_count(config)) {}
   ~State() {
+    bundles.reset();
     if (server) server->drain();
     if (local_server) local_server->drain();
     if (exporter) exporter->stop_notifiers();
-    if (runtime && runtime->snapshots.get()) run_on(runtime->home, shut_down());
+    if (runtime && runtime->snapshots.get()) transport::run_on(runtime->home, shut_down());
     exporter.reset();
     if (runtime) runtime->workers.stop();
     if (store) store->close();
@@ -138,7 +122,7 @@ struct Service::State {
     replica_server = listen({.host = address.host, .port = address.port, .tls = runtime->peers.tls()}, serve_replica);
     std::string host = config.replicas.host.empty() ? address.host : config.replicas.host;
     if (host == "0.0.0.0" || host == "::") host = transport::own_address();
-    run_on(runtime->home, runtime->peers.join(authority(host, replica_server->port())));
+    transport::run_on(runtime->home, runtime->peers.join(authority(host, replica_server->port())));
   }
 
   Task<> reload(config::Config config, std::vector<config::Key> keys, std::vector<std::string>& errors) const {
@@ -155,6 +139,8 @@ struct Service::State {
   // A certificate is for the public name, so beside TLS this machine's commands get a loopback port of their own.
   std::unique_ptr<transport::HttpServer> local_server;
   std::unique_ptr<transport::HttpServer> replica_server;
+  std::mutex reloading;
+  std::unique_ptr<BundleFollower> bundles;
   std::shared_ptr<void> announcement;
   std::string url;
 };
@@ -172,7 +158,7 @@ Service::Service(const config::Config& config, transport::Loop* control, config:
     };
   }
   warn_of_unknown_servers(config);
-  run_on(state.runtime->home, state.runtime->start(config, config::generated_keys(config)));
+  transport::run_on(state.runtime->home, state.runtime->start(config, config::generated_keys(config)));
 
   if (state.runtime->fleet.shared()) state.join_replicas(config);
   state.server = state.listen({.host = config.listen.host, .port = config.listen.port, .tls = identity_of(config.tls)},
@@ -182,6 +168,7 @@ Service::Service(const config::Config& config, transport::Loop* control, config:
   state.runtime->listening_url.set(std::make_shared<std::string>(state.url));
   state.exporter = std::make_unique<exports::Exporter>(exports::Exporter::Parts{
       *state.store, state.runtime->fleet, state.runtime->config, state.runtime->deliveries, state.runtime->path.url});
+  state.bundles = std::make_unique<BundleFollower>(*state.runtime, state.reloading);
   state.announcement =
       config::announce(config, state.local_server ? local_url("127.0.0.1", state.local_server->port()) : state.url);
 }
@@ -191,6 +178,7 @@ Service::~Service() = default;
 const std::string& Service::url() const { return state_->url; }
 
 Service::Reloaded Service::reload(const config::Source& source) {
+  const std::lock_guard lock(state_->reloading);
   Runtime& runtime = *state_->runtime;
   const std::shared_ptr<const sessions::Snapshot> running = runtime.snapshots.get();
   auto config = config::load(source);
@@ -212,15 +200,17 @@ Service::Reloaded Service::reload(const config::Source& source) {
         if (const auto loaded = state_->server->reload_tls(*identity); !loaded)
           throw std::runtime_error(loaded.error());
       }
+      keep_newer_bundles(*config, running->config);
       warn_of_unknown_servers(*config);
       std::vector<config::Key> keys = config::generated_keys(*config);
-      run_on(runtime.home, state_->reload(*std::move(config), std::move(keys), errors));
+      transport::run_on(runtime.home, state_->reload(*std::move(config), std::move(keys), errors));
     }
   } catch (const std::exception& failure) {
     errors.emplace_back(failure.what());
   }
   if (errors.empty()) {
     state_->exporter->follow_config();
+    state_->bundles->look_now();
     spdlog::set_level(spdlog::level::from_str(runtime.snapshots.get()->config.log_level));
     spdlog::info("reloaded {}; policy digest {}", source.file.string(), runtime.snapshots.get()->config.digest);
     return {.need_restart = need_restart};

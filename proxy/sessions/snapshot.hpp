@@ -9,6 +9,10 @@
 #include "proxy/config/config.hpp"
 #include "proxy/servers/server_set.hpp"
 
+namespace mcpgate::checkers {
+class Panel;
+}
+
 namespace mcpgate::sessions {
 
 // One loaded configuration with what is made from it. A request works with one snapshot throughout, which is
@@ -18,6 +22,7 @@ struct Snapshot {
   auth::Authenticator authenticator;
   std::shared_ptr<const policy::SecretScanner> secrets;
   servers::ServerMap servers;
+  std::shared_ptr<const checkers::Panel> checkers;
   std::map<std::string, std::int64_t> agent_versions;  // by id
   std::uint64_t generation = 1;                        // rises with each reload
 

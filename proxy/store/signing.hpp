@@ -37,9 +37,6 @@ struct Signed {
   [[nodiscard]] bool is_authentic() const;
 };
 
-// "ed25519:" and 32 bytes in lower-case hex.
-bool is_public_key(std::string_view text);
-
 class SigningKey {
  public:
   explicit SigningKey(std::string_view master_key);

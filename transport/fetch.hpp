@@ -1,0 +1,28 @@
+#pragma once
+
+#include "transport/http_client.hpp"
+
+namespace mcpgate::transport {
+
+class CookieJar;
+
+struct Fetched {
+  int status = 0;
+  std::string retry_after;
+  // An error if it is too large, or broke off.
+  std::expected<std::string, std::string> body;
+
+  [[nodiscard]] bool ok() const { return status / 100 == 2; }
+};
+
+struct FetchTerms {
+  Duration time_limit;
+  std::size_t most_body_bytes = 0;
+  Cancellation* cancellation = nullptr;
+  CookieJar* cookies = nullptr;
+};
+
+// One request with its whole answer. The error says why there was none.
+Task<std::expected<Fetched, std::string>> fetch(HttpClient& client, ClientRequest request, FetchTerms terms);
+
+}  // namespace mcpgate::transport
