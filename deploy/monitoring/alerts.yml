@@ -53,6 +53,18 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Many requests come without a valid key.
+      - alert: McpgateCheckerDown
+        expr: mcpgate_checker_up == 0 and increase(mcpgate_check_failures_total[15m]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The checker {{ $labels.checker }} gives no valid answers, so its calls ask and its results are withheld.
+      - alert: McpgateBundleStale
+        expr: mcpgate_bundle_up == 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: The bundle {{ $labels.bundle }} cannot be refreshed. Its last good version stays in force.
       - alert: McpgateSinkDown
         expr: mcpgate_sink_up == 0
         for: 10m

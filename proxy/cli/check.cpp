@@ -200,7 +200,7 @@ class Check final : public Command {
   }
 
   Exit run() override {
-    config_.without_secrets = offline_;
+    config_.without_secrets = config_.offline = offline_;
     auto config = config::load(config_.source());
     if (config && config->tls.on_listener() && !offline_) {
       const auto loaded = transport::server_context({config->tls.certificate_file, config->tls.key_file});

@@ -14,6 +14,7 @@ struct ConfigOptions {
   std::string data;
   std::string listen;
   bool without_secrets = false;
+  bool offline = false;
 
   // For a command that can do without a config, `needed` is false, and `file` then has no default.
   Option file_option(bool needed = true);
@@ -23,7 +24,7 @@ struct ConfigOptions {
   Option listen_option() { return {"--listen", "HOST:PORT, in place of the file's gateway.listen", &listen}; }
 
   [[nodiscard]] config::Source source() const {
-    return {.file = file, .listen = listen, .data_folder = data, .without_secrets = without_secrets};
+    return {.file = file, .listen = listen, .data_folder = data, .without_secrets = without_secrets, .offline = offline};
   }
   // Prints every error to stderr, after which the command should return Exit::usage.
   [[nodiscard]] std::optional<config::Config> load() const { return load(source()); }

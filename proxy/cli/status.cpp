@@ -51,6 +51,7 @@ class StatusSurvey {
       asks_ = client.list(std::string(asks_path)).text();
       const json::Document tools = client.list("/v1/gateway/tools");
       look_at_pins(tools.root());
+      look_at_bundles(client.list("/v1/gateway/bundles"));
       if (const std::size_t stops = client.list("/v1/gateway/stops").root().size(); stops != 0)
         problem("Some calls are stopped", "see `mcpgate stop --list`, and lift a stop with `mcpgate resume`");
     } catch (const ApiError& failure) {
@@ -93,6 +94,15 @@ class StatusSurvey {
     }
   }
 
+  void look_at_bundles(const json::Document& bundles) {
+    report_.raw("bundles", bundles.text());
+    for (const json::Value bundle : bundles.root().elements()) {
+      if (!bundle["last_error"].is_string()) continue;
+      problem(fmt::format("The bundle {} cannot be refreshed: {}", bundle["name"].string(), bundle["last_error"].string()),
+              "if this machine is online, tell whoever publishes it; the last good version stays in force");
+    }
+  }
+
   void look_at_files() {
     const std::vector<config::RunningGateway> running = config::running_gateways(gateway_.data);
     if (!running.empty()) report_.number("pid", running.front().process_id);
@@ -101,7 +111,7 @@ class StatusSurvey {
         running.empty() ? std::filesystem::path(launch_->config) : running.front().config_file;
     report_.string("config", file.string());
     if (launch_ && !launch_->by_systemd) report_.string("log", log_file_in(gateway_.data).string());
-    const auto loaded = config::load({.file = file, .data_folder = gateway_.data, .without_secrets = true});
+    const auto loaded = config::load({.file = file, .data_folder = gateway_.data, .without_secrets = true, .offline = true});
     for (const std::string& error : loaded ? std::vector<std::string>() : loaded.error())
       problem(error, "mend it, and run `mcpgate reload`; the gateway cannot start with this file");
     if (launch_ && !std::filesystem::exists(launch_->program))
@@ -185,6 +195,8 @@ std::string names_in(json::Value list) {
 void print_status(json::Value status) {
   fmt::print("{}\n", printable(headline_of(status)));
   if (status["config"]) fmt::print("Its config is {}.\n", short_path(status["config"].string()));
+  for (const json::Value bundle : status["bundles"].elements())
+    fmt::print("Version {} of the bundle {} is in force.\n", bundle["version"].raw(), printable(bundle["name"].string()));
   Table servers({"SERVER", "STATE", "TOOLS", "SANDBOX"});
   for (const json::Value server : status["servers"].elements())
     servers.add({text_of(server["name"]), text_of(server["state"]), std::string(server["tools"].raw()),

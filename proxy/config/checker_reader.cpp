@@ -13,7 +13,7 @@ namespace {
 void complete_endpoint(std::string& url, std::string_view version, std::string_view endpoint) {
   if (url.empty() || url.contains('?')) return;
   const auto [origin, path] = origin_and_path(url);
-  if (path.empty() || path.ends_with(version)) url = origin + (path.empty() ? std::string(version) : path).append(endpoint);
+  if (path.empty() || path.ends_with(version)) url = origin + (path.empty() ? std::string(version) : path) + std::string(endpoint);
 }
 
 void read_model_fields(Reader& reader, Expander& expander, Fields& fields, Checker& checker) {

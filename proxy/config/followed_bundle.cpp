@@ -53,8 +53,8 @@ FollowedBundle::Opened FollowedBundle::successor(std::string text) const {
   return next;
 }
 
-FollowedBundle::Opened FollowedBundle::first() const {
-  if (Opened kept = successor(read_file(copy).value_or(""))) return kept;
+FollowedBundle::Opened FollowedBundle::first(bool may_fetch) const {
+  if (Opened kept = successor(read_file(copy).value_or("")); kept || !may_fetch) return kept;
   std::expected<std::string, std::string> text;
   transport::Loops loops(1);
   transport::run_on(loops[0], download(text, nullptr));

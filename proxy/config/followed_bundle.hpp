@@ -24,7 +24,7 @@ struct FollowedBundle {
   // Gives `bundle` itself if the text is the same, and refuses any that may not follow it.
   [[nodiscard]] Opened successor(std::string text) const;
   // From the copy, or else from the URL. Blocks.
-  [[nodiscard]] Opened first() const;
+  [[nodiscard]] Opened first(bool may_fetch) const;
 };
 
 // What the files on this machine say, to which the bundles are added.

@@ -18,6 +18,7 @@ struct Source {
   bool without_secrets = false;
   std::vector<std::string> more_rule_files;
   std::string text;  // if set, it stands for the content of `file`
+  bool offline = false;  // a bundle that has no copy here is not fetched
 };
 
 // All of a file's errors, each as "FILE:LINE:COLUMN: /json/pointer: cause". Writes nothing.

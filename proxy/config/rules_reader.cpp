@@ -106,20 +106,25 @@ class RulesReader {
     group.add_file(files_.emplace_back(*std::move(file)).document.root());
   }
 
-  void add_bundle(json::Value entry) {
-    const std::size_t earlier_faults = reader_.faults().size();
+  FollowedBundle read_bundle_entry(json::Value entry) {
     Fields fields(reader_, entry);
     FollowedBundle followed{.receiver = read_http_receiver(reader_, expander_, fields)};
     const auto key = expander_.text(fields.required("public_key"));
     if (key && !transport::ed25519::is_public_key(*key))
       reader_.fault(fields["public_key"], "expected ed25519: and 64 hex digits, as `mcpgate bundle --new-key` prints it");
+    followed.public_key = key.value_or("");
     followed.refresh = Seconds(reader_.number(fields["refresh_seconds"], 0.1, 604'800).value_or(followed.refresh.count()));
+    return followed;
+  }
+
+  void add_bundle(json::Value entry) {
+    const std::size_t earlier_faults = reader_.faults().size();
+    FollowedBundle followed = read_bundle_entry(entry);
     if (reader_.faults().size() > earlier_faults) return;
-    if (!key || followed.receiver.url.empty()) return leave_out("a bundle");
-    followed.public_key = *key;
+    if (followed.public_key.empty() || followed.receiver.url.empty()) return leave_out("a bundle");
     followed.copy = config_.data_folder / ("bundle-" + followed.identity() + ".json");
     if (std::ranges::count(config_.bundles, followed.copy, &FollowedBundle::copy) != 0) return;
-    const FollowedBundle::Opened opened = followed.first();
+    const FollowedBundle::Opened opened = followed.first(!source_.offline);
     if (!opened && source_.without_secrets) return leave_out(followed.shown_url());
     if (!opened) return reader_.fault(entry, "this machine has no copy of the bundle yet, and cannot get one: " + opened.error());
     followed.bundle = *opened;

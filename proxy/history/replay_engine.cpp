@@ -50,6 +50,14 @@ std::optional<PermissionPolicy> recorded_policy(json::Value event, std::string_v
   return {};
 }
 
+// False if the draft would ask a checker of which the log has no verdict.
+bool apply_recorded_checks(policy::Decision& draft, json::Value details) {
+  if (!draft.referral) return true;
+  const auto checks = policy::recorded_checks(*draft.referral, details["checks"]);
+  if (checks) policy::apply_checks(draft, *checks);
+  return checks.has_value();
+}
+
 policy::Decision refusal(std::string_view code) { return {.reason = {std::string(code)}}; }
 
 }  // namespace
@@ -168,9 +176,8 @@ bool Replay::judge_call(const Recorded& recorded, policy::Call& call, ReplaySess
   if (recorded.details["method"]) {
     call.tool = nullptr;
     call.kind = policy::CallKind::relayed;
-    return report(recorded,
-                  policy::decide(draft_.policy, call,
-                                 {.now = store::parse_time(event["processed_at"].string()).value_or(store::Time())}));
+    policy::Decision draft = policy::decide(draft_.policy, call, {.now = store::parse_time(event["processed_at"].string()).value_or(store::Time())});
+    return apply_recorded_checks(draft, recorded.details) ? report(recorded, draft) : cannot_tell(recorded, "checker");
   }
 
   const auto server = std::ranges::find(draft_.servers, recorded.server, &config::Server::name);
@@ -208,11 +215,7 @@ bool Replay::decide_again(const Recorded& recorded, const policy::Call& call, Re
 
   const auto time = store::parse_time(recorded.event["processed_at"].string());
   policy::Decision draft = policy::decide(draft_.policy, call, {.now = time.value_or(store::Time())});
-  if (draft.referral) {
-    const auto checks = policy::recorded_checks(*draft.referral, recorded.details["checks"]);
-    if (!checks) return cannot_tell(recorded, "checker");
-    policy::apply_checks(draft, *checks);
-  }
+  if (!apply_recorded_checks(draft, recorded.details)) return cannot_tell(recorded, "checker");
   if (time) counters_.apply(draft, call.actor->principal, *time);
   const bool by_auto = draft.evaluation == PermissionPolicy::automatic;
   // The real arguments passed the schema of their day.

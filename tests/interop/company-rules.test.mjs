@@ -171,6 +171,22 @@ test('replicas share marks at once, and one sum', async (t) => {
   assert.ok(!(await ran(survivor, 'github__search_code')));
 });
 
+test('a large payment needs two people, on any replica and across kill -9', async (t) => {
+  const keys = ['ann', 'bob'].map((name) => ({ name, key: `${name}-0123456789abcdef`, roles: ['approver'], groups: ['finance'] }));
+  const rules = [{ id: 'big-payment', effect: 'ask', approvers: ['finance'], min_approvals: 2, when: [{ arg: '/amount', gt: 500 }] }];
+  const { config } = await configFor(t, { rules, auth: { keys } });
+  const { replicas: [one, other] } = await startFleet(t, config, { replicas: 2 });
+  const pays = async (replica) => ran(await connect(replica), 'shop__pay', { amount: 900 });
+  assert.ok(!(await pays(one)));
+  const [ask] = await one.asks();
+  await succeeded(other.confirm(ask, 'allow', {}, keys[0].key));
+  await one.restart({ kill: true });
+  await until(async () => (await one.confirm(ask, 'allow', {}, keys[0].key)).status < 500);
+  assert.deepEqual(await one.events('user.tool_confirmation'), []);
+  await succeeded(one.confirm(ask, 'allow', {}, keys[1].key));
+  assert.ok(await pays(other));
+});
+
 test("customers' card numbers reach neither the model nor the log", async (t) => {
   const mask = { kinds: ['email', 'card'], fields: ['birth_date'] };
   const { gateway, caller, mock } = await company(t, { mask }, { server: { mask_results: true } });

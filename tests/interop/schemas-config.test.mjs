@@ -99,7 +99,7 @@ test('both refuse a wrong value for each key, and they have the same choices and
   const load = loader(t);
   for (const { path, node, value } of keys.filter(({ path }) => path.at(-1) !== 'equals')) {
     const place = path.join('/');
-    const isChoice = (part) => part?.enum && !/(sinks\/\d+\/type|configs\/\d+\/name)$/.test(place);
+    const isChoice = (part) => part?.enum && !/((sinks|checkers)\/\d+\/type|configs\/\d+\/name)$/.test(place);
     let wrong = typeof value === 'boolean' ? 'true' : true;
     if (isChoice(node)) wrong = nonsense;
     if (isChoice(node.items)) wrong = [nonsense];
@@ -124,7 +124,7 @@ test('both let the same keys be null or left out', async (t) => {
   const differing = [];
   for (const { path } of keys) {
     // Rules tell null from a missing key.
-    for (const nothing of /^gateway\/(rules|rate_limits)\//.test(path.join('/')) ? [null, undefined] : [null]) {
+    for (const nothing of /^gateway\/(rules|rate_limits|checkers)\//.test(path.join('/')) ? [null, undefined] : [null]) {
       const config = changed(path, nothing);
       const faults = await load(config);
       const agreed = fits(schemaName, config) ? faults === '' || needed.test(path.join('/')) || /example/.test(faults) : faults !== '';

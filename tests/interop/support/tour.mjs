@@ -8,6 +8,7 @@ import { mcpAudience, people, startProvider } from './issuer.mjs';
 import { until } from './lifetime.mjs';
 import { RpcError, textResult } from './mock-call.mjs';
 import { startMock } from './mock.mjs';
+import { startReceiver } from './receiver.mjs';
 
 const own = '/v1/gateway';
 const requests = (gateway) => (method, path, body, key) => succeeded(gateway.api(method, path, body, { key }));
@@ -149,6 +150,7 @@ async function visitOperations({ gateway, mock, watch }, session, caller) {
   await api('POST', `${own}/stops`, { server: 'mock', tool: 'read', principal: 'agent', message: 'Frozen.' });
   await gateway.list('stops');
   await gateway.list('marks');
+  await gateway.list('bundles');
   await api('POST', `${own}/marks/clear`, { principal: 'agent' });
   await api('POST', `${own}/stops/resume`, { all: true });
   await api('GET', `${own}/policies/${(await gateway.events('gateway.config_loaded'))[0].gateway.policy_digest}`);
@@ -201,6 +203,7 @@ export async function startTourScene(t) {
     capabilities: { tools: { listChanged: true }, resources: {}, prompts: {} },
     tools: { read: {}, write: {}, drop: {}, get_note: {}, question: { run: question }, fail: { run: () => Promise.reject(new RpcError(-32000, 'Broken.')) } },
   });
+  const checker = await startReceiver(t, () => ({ json: { decision: 'allow', message: 'Fine.' } }));
   const crm = await startProtected(t);
   const provider = await startProvider(t, { ada: ['ops'] });
   const gateway = await startGateway(t, {
@@ -215,6 +218,7 @@ export async function startTourScene(t) {
     ],
     gateway: {
       approvals: { hold_seconds: 0 },
+      checkers: ['call', 'result'].map((on) => ({ id: on, on, type: 'http', url: checker.url, servers: ['mock'] })),
       auth: { oidc: { issuer: provider.url, audience: mcpAudience, people, scopes: ['mcp'] } },
       rules: [
         { id: 'seen', effect: 'mark', mark: 'seen', tools: ['read'] },

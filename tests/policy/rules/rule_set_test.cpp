@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "support/trial.hpp"
+#include "policy/rules/checkers.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -281,6 +282,41 @@ TEST(Rules, AddingADenyAskOrMarkRuleOrAMarkNeverLoosensAndOrderNeverMatters) {
     }
   }
   EXPECT_GT(std::ranges::min(seen), 100);
+}
+
+TEST(Rules, ACheckerNeverLoosensAndAModelOnlyWhatAnAllowRuleCould) {
+  RandomRules random;
+  const auto checker = [](Checker::Stage stage) { return Checker{{.id = "c"}, stage}; };
+  const auto checkers = std::make_shared<const Checkers>(std::vector{checker(Checker::Stage::call), checker(Checker::Stage::settle)});
+  int settled = 0;
+  for (unsigned round = 0; round < 200; ++round) {
+    std::vector<std::string> rules;
+    while (rules.size() < round % 4) rules.push_back(random.rule(random.pick({"allow", "ask", "deny", "mark"})));
+    Trial checked = trial_of(rules);
+    checked.policy.checkers = checkers;
+    rules.emplace_back(R"({"id":"all","effect":"allow"})");
+    Trial allowing = trial_of(rules);
+    for (unsigned seed = round * 12; seed < (round + 1) * 12; ++seed) {
+      const Decision before = RandomRules::decision(checked, seed);
+      ASSERT_EQ(before.referral == nullptr, before.permission == Permission::deny) << seed;
+      if (!before.referral) continue;
+      const auto verdict = static_cast<Check::Verdict>(random.engine()() % 4);
+      std::vector<Check> checks = {{before.referral->checkers.front(), verdict}};
+      Decision after = before;
+      apply_checks(after, checks);
+      ASSERT_GE(after.permission, before.permission) << seed;
+      ASSERT_EQ(after.permission == Permission::allow, before.permission == Permission::allow && verdict == Check::Verdict::allow) << seed;
+
+      for (const Checker* model : before.referral->at(Checker::Stage::settle)) checks.push_back({model, Check::Verdict::allow});
+      Decision with_model = before;
+      apply_checks(with_model, checks);
+      if (with_model.permission == after.permission) continue;
+      ++settled;
+      ASSERT_EQ(verdict, Check::Verdict::allow) << seed;
+      ASSERT_EQ(RandomRules::decision(allowing, seed).permission, Permission::allow) << seed;
+    }
+  }
+  EXPECT_GT(settled, 10);
 }
 
 }  // namespace
