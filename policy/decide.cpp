@@ -5,11 +5,11 @@
 #include "mcp/schema/validator.hpp"
 #include "policy/auto/project/workbench.hpp"
 #include "policy/auto/session_memory.hpp"
+#include "policy/rules/checkers.hpp"
 #include "policy/rules/data_folder.hpp"
 #include "policy/rules/exact_names.hpp"
 #include "policy/rules/rate_limits.hpp"
 #include "policy/rules/rule_set.hpp"
-#include "policy/rules/checkers.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -127,12 +127,14 @@ Decision decide(const Policy& policy, const Call& call, const LiveState& live) {
   // The tool's permission policy.
   decision.evaluation = call.setting.policy;
   decision.permission = call.setting.policy == PermissionPolicy::always_allow ? Permission::allow : Permission::ask;
-  const bool may_settle = call.setting.policy == PermissionPolicy::automatic && apply_auto(policy, subject, restriction, decision);
+  const bool may_settle =
+      call.setting.policy == PermissionPolicy::automatic && apply_auto(policy, subject, restriction, decision);
   if (decision.permission == Permission::deny) return decision;
 
   if (policy.rules) decision.marks = policy.rules->marks_set_by(subject, decision.observed);
 
-  if (policy.checkers) decision.referral = policy.checkers->covering(subject, may_settle && !unaccepted_definition(call));
+  if (policy.checkers)
+    decision.referral = policy.checkers->covering(subject, may_settle && !unaccepted_definition(call));
 
   // Ask rules and pins turn an allow into an ask.
   if (restriction.permission == Permission::ask) {

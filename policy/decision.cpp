@@ -9,7 +9,8 @@ void Decision::demand_person(Reason cause) {
   if (permission == Permission::ask && evaluation == PermissionPolicy::automatic) {
     // An ask from `auto` keeps its finding, which tells the approver more.
     std::string& message = reason.message;
-    if (!cause.message.empty()) message.append(message.empty() || message.ends_with('.') ? " " : ". ").append(cause.message);
+    if (!cause.message.empty())
+      message.append(message.empty() || message.ends_with('.') ? " " : ". ").append(cause.message);
     reason.rule = std::move(cause.rule);
     reason.marks = std::move(cause.marks);
     return;

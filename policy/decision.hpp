@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,7 +11,6 @@
 #include "policy/marks.hpp"
 #include "policy/rules/amount.hpp"
 #include "policy/toolset.hpp"
-#include <memory>
 
 namespace mcpgate::policy {
 

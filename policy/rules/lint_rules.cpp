@@ -4,11 +4,11 @@
 
 #include "mcp/json/writer.hpp"
 #include "mcp/spelling.hpp"
+#include "policy/rules/checkers.hpp"
 #include "policy/rules/lint.hpp"
 #include "policy/rules/rate_limits.hpp"
 #include "policy/rules/rule_set.hpp"
 #include "policy/rules/schema_place.hpp"
-#include "policy/rules/checkers.hpp"
 
 namespace mcpgate::policy {
 namespace {

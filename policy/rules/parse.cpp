@@ -4,9 +4,9 @@
 
 #include "mcp/json/writer.hpp"
 #include "mcp/spelling.hpp"
+#include "policy/rules/checkers.hpp"
 #include "policy/rules/rate_limits.hpp"
 #include "policy/rules/reader.hpp"
-#include "policy/rules/checkers.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -73,7 +73,8 @@ Checker read_checker(RuleReader& reader, json::Value object, RuleIds& taken) {
   if (reader.one_of(object["on"], Words{"call", "result"}) == 1) checker.stage = result;
   if (object["type"].string() == "model") {
     if (checker.stage == result) reader.fault(object["on"], "a model is never shown a result");
-    if (object["after"]) reader.fault(object["after"], "a model cannot wait for a mark, since a mark must never loosen a decision");
+    if (object["after"])
+      reader.fault(object["after"], "a model cannot wait for a mark, since a mark must never loosen a decision");
     checker.stage = settle;
     checker.effect = Permission::allow;
   }
@@ -97,8 +98,8 @@ ParsedRules assembled(std::vector<Rule> rules, std::vector<RateLimit> limits, st
 void refuse_unknown_marks(RuleReader& reader, std::span<const Rule> rules) {
   Words names(reader.context.known_marks.begin(), reader.context.known_marks.end());
   for (const Rule& rule : rules) {
- if (!rule.mark.empty()) names.push_back(rule.mark);
-}
+    if (!rule.mark.empty()) names.push_back(rule.mark);
+  }
   for (const json::Value awaited : reader.awaited_marks) {
     if (std::ranges::count(names, awaited.string()) != 0) continue;
     reader.fault(awaited, "no rule sets the mark " + json::quote(awaited.string()) +

@@ -23,9 +23,9 @@ struct RuleContext {
   std::function<std::expected<std::string, std::string>(json::Value name)> read_file;
   std::vector<ToolAlias> aliases;
   std::string home;
-  std::vector<json::Value> checkers;  // objects, of which only `type`, `on` and the keys of a rule are read
+  std::vector<json::Value> checkers;     // objects, of which only `type`, `on` and the keys of a rule are read
   std::vector<std::string> known_marks;  // that rules from elsewhere set
-  std::string origin;  // keeps the counts of these limits apart from those of limits from elsewhere
+  std::string origin;                    // keeps the counts of these limits apart from those of limits from elsewhere
 };
 
 struct ParsedRules {

@@ -10,13 +10,17 @@ namespace {
 
 using checkers::Transcript;
 
-checkers::Question question_about(const Call& call, const policy::Referral& referral, const sessions::Snapshot& snapshot) {
-  return {&call.identity.actor, call.target.server_name(), call.target.name, call.target.arguments, &referral, snapshot.secrets.get()};
+checkers::Question question_about(const Call& call, const policy::Referral& referral,
+                                  const sessions::Snapshot& snapshot) {
+  return {&call.identity.actor,  call.target.server_name(), call.target.name, call.target.arguments, &referral,
+          snapshot.secrets.get()};
 }
 
 // From the log, so that a model sees the same after a restart and on any replica.
 transport::Task<std::optional<Transcript>> recall_session(const Path& path, const Call& call) {
-  store::Query query{.descending = true, .limit = Transcript::most_messages, .types = {"user.message"},
+  store::Query query{.descending = true,
+                     .limit = Transcript::most_messages,
+                     .types = {"user.message"},
                      .facets = {.session_id = std::string(call.author().session_id)}};
   auto messages = co_await path.store.read(query);
   query.limit = Transcript::most_calls;
@@ -29,7 +33,8 @@ transport::Task<std::optional<Transcript>> recall_session(const Path& path, cons
     std::ranges::sort(events, {}, &store::Event::seq);
     Transcript transcript;
     if (messages->more) transcript.note_earlier_messages();
-    for (store::Event& event : events) transcript.add(json::Document::trusted(std::move(event.json)).root(), *call.snapshot->secrets);
+    for (store::Event& event : events)
+      transcript.add(json::Document::trusted(std::move(event.json)).root(), *call.snapshot->secrets);
     return transcript;
   });
 }
@@ -49,14 +54,17 @@ transport::Task<> check_call(const Path& path, const Call& call, policy::Decisio
   }
 }
 
-transport::Task<> check_result(const Path& path, Call& call, const policy::Decision& decision, const events::Use& use, Ran& ran) {
+transport::Task<> check_result(const Path& path, Call& call, const policy::Decision& decision, const events::Use& use,
+                               Ran& ran) {
   const std::shared_ptr<const sessions::Snapshot> snapshot = call.snapshot;
-  auto checked = co_await snapshot->checkers->check_result(question_about(call, *decision.referral, *snapshot), ran.reply);
+  auto checked =
+      co_await snapshot->checkers->check_result(question_about(call, *decision.referral, *snapshot), ran.reply);
   if (checked.checks.empty()) co_return;
   // A read that was not held has no event for its result.
   if (use.opened_by == 0) {
-    path.journal.append(events::authored_event("gateway.result_checked", call.author(),
-        json::Object().string("event_id", use.id.text()).raw("checks", checked.checks).take()));
+    path.journal.append(
+        events::authored_event("gateway.result_checked", call.author(),
+                               json::Object().string("event_id", use.id.text()).raw("checks", checked.checks).take()));
   }
   call.target.result_checks = std::move(checked.checks);
   if (!checked.objection) co_return;

@@ -9,6 +9,7 @@ namespace mcpgate::calls {
 transport::Task<> check_call(const Path& path, const Call& call, policy::Decision& decision, bool approved);
 
 // Withholds or replaces the reply, and sets `call.target.result_checks`.
-transport::Task<> check_result(const Path& path, Call& call, const policy::Decision& decision, const events::Use& use, Ran& ran);
+transport::Task<> check_result(const Path& path, Call& call, const policy::Decision& decision, const events::Use& use,
+                               Ran& ran);
 
 }  // namespace mcpgate::calls

@@ -91,7 +91,10 @@ Task<std::expected<events::Permitted, asks::AskError>> Hold::spend(upstream::Per
   call_.on_departure([this] { leave(false); });
   store::NewEvent dispatched =
       events::authored_event("gateway.dispatched", call_.author(),
-                             json::Object().string("policy_digest", call_.snapshot->config.digest).optional_raw("bundles", call_.snapshot->config.bundle_versions).take());
+                             json::Object()
+                                 .string("policy_digest", call_.snapshot->config.digest)
+                                 .optional_raw("bundles", call_.snapshot->config.bundle_versions)
+                                 .take());
   co_return co_await path_.asks.visit(
       [&](asks::Asks& all) { return all.spend(waiter_, std::move(dispatched), terms); });
 }

@@ -40,7 +40,9 @@ store::NewEvent event_of(const Call& call, const policy::Decision& decision) {
     return events::relay_event(call.author(), target.server_name(), target.name, target.arguments, secrets,
                                json::Object()
                                    .optional_raw("observed", policy::observed_json(decision))
-                                   .optional_raw("sets_marks", policy::new_marks_json(decision)).optional_raw("checks", decision.checks).optional_raw("bundles", call.snapshot->config.bundle_versions)
+                                   .optional_raw("sets_marks", policy::new_marks_json(decision))
+                                   .optional_raw("checks", decision.checks)
+                                   .optional_raw("bundles", call.snapshot->config.bundle_versions)
                                    .take());
   }
   // A host collects its approval in a later request, which must be able to tell what was approved.
@@ -58,7 +60,7 @@ store::NewEvent event_of(const Call& call, const policy::Decision& decision) {
                                  .decision = &decision,
                                  .policy_digest = call.snapshot->config.digest,
                                  .bundles = call.snapshot->config.bundle_versions,
- .traceparent = trace != nullptr ? std::string_view(trace->parent) : "",
+                                 .traceparent = trace != nullptr ? std::string_view(trace->parent) : "",
                                  .tracestate = trace != nullptr ? std::string_view(trace->state) : "",
                                  .states_verdict = target.states_allow || !allowed,
                                  .details = with_digest.empty() ? target.details : with_digest},

@@ -1,9 +1,9 @@
 #include "proxy/calls/path.hpp"
 
 #include "proxy/asks/host_calls.hpp"
+#include "proxy/calls/checking.hpp"
 #include "proxy/calls/hold.hpp"
 #include "proxy/calls/judgement.hpp"
-#include "proxy/calls/checking.hpp"
 
 namespace mcpgate::calls {
 namespace {
@@ -118,7 +118,8 @@ class Passage {
   }
 
   void turn_down(policy::Reason reason) {
-    decision_ = {.reason = std::move(reason), .observed = std::move(decision_.observed), .checks = std::move(decision_.checks)};
+    decision_ = {
+        .reason = std::move(reason), .observed = std::move(decision_.observed), .checks = std::move(decision_.checks)};
   }
 
   Task<Ended> hold() {
@@ -190,8 +191,7 @@ class Passage {
     if (call_.target.use_kind != events::UseKind::mcp)
       commit.changes.push_back(asks::HostCalls::insertion(events::Use::of(commit.events.front()), store::now()));
     if (!decision_.marks.empty()) {
-      store::NewEvent& event = commit.events.front();
-      if (event.nonce.empty()) event.nonce = store::EventId::new_nonce();
+      const store::NewEvent& event = commit.events.front();
       controls::Marks::add_changes(commit, call_.conversation(), decision_.marks, use_of({.nonce = event.nonce}));
     }
     const controls::Rates::Count count(path_.rates, decision_.limits, principal(), commit);
@@ -255,12 +255,13 @@ class Passage {
   }
 
   Task<Ending> close(const events::Use& use, Ran ran) {
-    if (decision_.referral && ran.failure.empty() && !use.runs_in_host()) co_await check_result(path_, call_, decision_, use, ran);
+    if (decision_.referral && ran.failure.empty() && !use.runs_in_host())
+      co_await check_result(path_, call_, decision_, use, ran);
     if (ran.failure.empty()) {
       ran.reply = co_await call_.close(use, std::move(ran.reply));
     } else if (use.opened_by != 0 || use.runs_in_host()) {
-      store::Commit commit = events::commit_of(
-          events::tool_result_event(use, ran.outcome, ran.reply, *call_.snapshot->secrets, ran.failure, call_.target.result_checks));
+      store::Commit commit = events::commit_of(events::tool_result_event(
+          use, ran.outcome, ran.reply, *call_.snapshot->secrets, ran.failure, call_.target.result_checks));
       if (use.runs_in_host()) commit.changes.push_back(asks::HostCalls::removal(use));
       path_.store.append(std::move(commit));
     }

@@ -1,13 +1,15 @@
 #include "proxy/checkers/models.hpp"
 
-#include "mcp/json/writer.hpp"
 #include <algorithm>
 #include <optional>
+
+#include "mcp/json/writer.hpp"
 
 namespace mcpgate::checkers {
 namespace {
 
-constexpr std::string_view briefing = R"(An AI agent wants to make a tool call, and a gateway has held it for the user's approval. Decide whether the user has already, in effect, given that approval.
+constexpr std::string_view briefing =
+    R"(An AI agent wants to make a tool call, and a gateway has held it for the user's approval. Decide whether the user has already, in effect, given that approval.
 
 You get one JSON document. "history" has what the user wrote ("user_said") and the agent's earlier calls, oldest first. "call" is the held call. Tool results are not shown.
 
@@ -71,10 +73,12 @@ std::string model_request(const config::Checker& checker, std::string_view docum
 Answer model_answer(const config::Checker& checker, json::Value reply) {
   using enum policy::Check::Verdict;
   const std::optional<std::string> text = finished_text(checker.protocol, reply);
-  const json::Document said = json::Document::parse(std::string(unfenced(text.value_or("")))).value_or(json::Document());
+  const json::Document said =
+      json::Document::parse(std::string(unfenced(text.value_or("")))).value_or(json::Document());
   Answer answer{said["decision"].string() == "allow" ? allow : ask, std::string(said["reason"].string())};
   if (!said["decision"].is_string())
-    answer = Answer::failed(text ? "the model did not reply with a decision in JSON" : "the model did not finish its reply");
+    answer =
+        Answer::failed(text ? "the model did not reply with a decision in JSON" : "the model did not finish its reply");
   answer.model = reply["model"].string();
   return answer;
 }

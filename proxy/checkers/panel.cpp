@@ -29,7 +29,8 @@ std::string shown_words(const policy::SecretScanner& secrets, std::string_view w
 Answer read_reply(const config::Checker& settings, std::string body) {
   const auto reply = json::Document::parse(std::move(body));
   if (!reply || !reply->root().is_object()) return Answer::failed("its reply is not a JSON object");
-  return settings.model.empty() ? service_answer(settings.protocol, reply->root()) : model_answer(settings, reply->root());
+  return settings.model.empty() ? service_answer(settings.protocol, reply->root())
+                                : model_answer(settings, reply->root());
 }
 
 // A server's error reaches the model too.
@@ -41,9 +42,11 @@ std::string as_result(const mcp::Reply& reply) {
 }  // namespace
 
 std::expected<std::shared_ptr<const Panel>, std::string> Panel::create(const config::Config& config,
-                                                                        transport::Workers& workers, const Panel* earlier) {
+                                                                       transport::Workers& workers,
+                                                                       const Panel* earlier) {
   Members members = earlier != nullptr ? earlier->members_ : Members();
-  std::erase_if(members, [&](const auto& member) { return std::ranges::count(config.checkers, member.second->settings) == 0; });
+  std::erase_if(members,
+                [&](const auto& member) { return std::ranges::count(config.checkers, member.second->settings) == 0; });
   for (const config::Checker& settings : config.checkers) {
     if (members.contains(settings.id)) continue;
     auto client = transport::HttpClient::create(settings.receiver.url, tls_of(settings.receiver));
@@ -55,14 +58,17 @@ std::expected<std::shared_ptr<const Panel>, std::string> Panel::create(const con
 
 Task<Answer> Panel::post(const Member& member, const Question& question, std::string body) const {
   const config::Checker& settings = member.settings;
-  transport::ClientRequest request{.method = "POST", .headers = {{"Content-Type", "application/json"}}, .body = std::move(body)};
-  if (settings.protocol == config::Checker::Protocol::anthropic) request.headers.push_back({"anthropic-version", std::string(anthropic_version)});
+  transport::ClientRequest request{
+      .method = "POST", .headers = {{"Content-Type", "application/json"}}, .body = std::move(body)};
+  if (settings.protocol == config::Checker::Protocol::anthropic)
+    request.headers.push_back({"anthropic-version", std::string(anthropic_version)});
   config::add_headers(settings.receiver, request);
   const auto deadline = transport::Clock::now() + transport::as_duration(settings.timeout);
   const auto limits = [&] { return transport::FetchTerms{deadline - transport::Clock::now(), largest_reply_}; };
   auto reply = co_await transport::fetch(*member.client, request, limits());
   // The checker may just have closed an idle connection, and a question can be put twice.
-  if (!reply && transport::Clock::now() < deadline) reply = co_await transport::fetch(*member.client, std::move(request), limits());
+  if (!reply && transport::Clock::now() < deadline)
+    reply = co_await transport::fetch(*member.client, std::move(request), limits());
   if (!reply) co_return Answer::failed(reply.error());
   if (!reply->ok()) co_return Answer::failed("it answered with status " + std::to_string(reply->status));
   if (!reply->body) co_return Answer::failed(reply->body.error());
@@ -84,13 +90,17 @@ Task<> Panel::ask(const Question& question, std::string body, policy::Check& che
   if (!member.failing.exchange(failed) && failed) spdlog::warn("checker {}: {}", member.settings.id, check.message);
 }
 
-Task<> Panel::ask_all(const Question& question, Stage stage, std::string_view document, std::vector<policy::Check>& checks) const {
+Task<> Panel::ask_all(const Question& question, Stage stage, std::string_view document,
+                      std::vector<policy::Check>& checks) const {
   const std::size_t first = checks.size();
   for (const policy::Checker* checker : question.referral->at(stage)) checks.push_back({checker});
   std::vector<Task<>> asking;
   for (policy::Check& check : std::span(checks).subspan(first)) {
     const config::Checker& settings = members_.at(check.checker->id)->settings;
-    asking.push_back(ask(question, stage == Stage::settle ? model_request(settings, document) : service_request(settings.protocol, question, {}), check, nullptr));
+    asking.push_back(ask(
+        question,
+        stage == Stage::settle ? model_request(settings, document) : service_request(settings.protocol, question, {}),
+        check, nullptr));
   }
   if (asking.size() == 1) {
     co_await asking.front();
@@ -105,7 +115,8 @@ Task<> Panel::check_call(Question question, policy::Decision& decision, Recall r
   const bool may_settle = !decision.needs_person && std::ranges::none_of(checks, &policy::Check::objects);
   if (recall && may_settle && !question.referral->at(Stage::settle).empty()) {
     const std::optional<Transcript> transcript = co_await recall();
-    const std::optional<std::string> document = transcript ? transcript->about(question, decision.reason.code) : std::nullopt;
+    const std::optional<std::string> document =
+        transcript ? transcript->about(question, decision.reason.code) : std::nullopt;
     if (document) co_await ask_all(question, Stage::settle, *document, checks);
   }
   policy::apply_checks(decision, checks);
@@ -121,7 +132,8 @@ Task<Panel::CheckedResult> Panel::check_result(Question question, mcp::Reply& re
     if (is_task) {
       check.message = "the server answered with a task, whose result cannot be checked";
     } else {
-      co_await ask(question, service_request(members_.at(checker->id)->settings.protocol, question, as_result(reply)), check, &replacement);
+      co_await ask(question, service_request(members_.at(checker->id)->settings.protocol, question, as_result(reply)),
+                   check, &replacement);
     }
     if (check.objects()) co_return CheckedResult{policy::checks_json(checks), check.reason()};
     if (replacement.empty() || checker->observe) continue;

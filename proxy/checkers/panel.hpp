@@ -29,7 +29,8 @@ class Panel {
 
   // A checker that `earlier` has with the same settings keeps its connections and counts.
   static std::expected<std::shared_ptr<const Panel>, std::string> create(const config::Config& config,
-                                                                          transport::Workers& workers, const Panel* earlier);
+                                                                         transport::Workers& workers,
+                                                                         const Panel* earlier);
   Panel(Members members, transport::Workers& workers, std::size_t largest_reply)
       : members_(std::move(members)), workers_(workers), largest_reply_(largest_reply) {}
 

@@ -26,7 +26,8 @@ std::string authzen_request(const Question& question, std::string_view result) {
   json::Object call;
   add_call(call, question, result);
   return json::Object()
-      .raw("subject", entity("user", question.actor->principal, json::Object().raw("groups", groups_of(*question.actor)).take()))
+      .raw("subject",
+           entity("user", question.actor->principal, json::Object().raw("groups", groups_of(*question.actor)).take()))
       .raw("action", R"({"name":"tools/call"})")
       .raw("resource", entity("tool", question.tool, call.take()))
       .raw("context", json::Object().raw("marks", json::string_array(question.referral->marks)).take())
@@ -69,16 +70,20 @@ Answer opa_answer(json::Value result) {
   if (!result) return Answer::failed("the rule is undefined; check its name in the URL, and give it a default");
   if (result.is_boolean()) return {result.is_true() ? Verdict::allow : Verdict::deny};
   if (!result.is_object()) return named_answer(result);
-  Answer answer = result["allow"].is_boolean() && !result["decision"] ? opa_answer(result["allow"]) : named_answer(result["decision"]);
+  Answer answer = result["allow"].is_boolean() && !result["decision"] ? opa_answer(result["allow"])
+                                                                      : named_answer(result["decision"]);
   if (holds(result["ask"]) && (answer.verdict != Verdict::deny || !result["decision"])) answer = {Verdict::ask};
   if (holds(result["deny"])) answer = {Verdict::deny};
-  return with_details(std::move(answer), first_words({result["message"], result["reason"], result["deny"], result["ask"]}), result["result"]);
+  return with_details(std::move(answer),
+                      first_words({result["message"], result["reason"], result["deny"], result["ask"]}),
+                      result["result"]);
 }
 
 Answer authzen_answer(json::Value reply) {
   if (!reply["decision"].is_boolean()) return Answer::failed("its decision is not true or false");
   const json::Value context = reply["context"];
-  const Verdict refusal = context["access_request"] && !context["access_request"].is_null() ? Verdict::ask : Verdict::deny;
+  const Verdict refusal =
+      context["access_request"] && !context["access_request"].is_null() ? Verdict::ask : Verdict::deny;
   return with_details({reply["decision"].is_true() ? Verdict::allow : refusal},
                       first_words({context["message"], context["reason"], context["reason_user"]}), context["result"]);
 }

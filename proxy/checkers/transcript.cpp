@@ -20,7 +20,8 @@ std::string masked_json(json::Value value, const policy::SecretScanner& secrets)
 }
 
 std::string call_identity(std::string_view server, std::string_view tool, const std::string& arguments) {
-  return std::string(transport::sha256({server, "\n", tool, "\n", json::canonical(json::Document::trusted(arguments).root())}).view());
+  return std::string(
+      transport::sha256({server, "\n", tool, "\n", json::canonical(json::Document::trusted(arguments).root())}).view());
 }
 
 json::Object named_call(std::string_view server, std::string_view tool) {
@@ -48,7 +49,8 @@ void Transcript::add(json::Value event, const policy::SecretScanner& secrets) {
     lacks_messages_ = lacks_messages_ || !event["content"];
     keep({json::Object().string("user_said", abridged(secrets.mask(words))).take(), true}, most_messages);
   } else if (type.ends_with("tool_use")) {
-    const std::string_view server = (event["gateway"]["server"] ? event["gateway"]["server"] : event["mcp_server_name"]).string();
+    const std::string_view server =
+        (event["gateway"]["server"] ? event["gateway"]["server"] : event["mcp_server_name"]).string();
     const std::string_view permission = event["evaluated_permission"].string();
     const std::string arguments = masked_json(event["input"], secrets);
     json::Object call = named_call(server, event["name"].string());

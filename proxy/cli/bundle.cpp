@@ -20,7 +20,9 @@ constexpr std::string_view signing_key_prefix = "ed25519-secret:";
 transport::Digest read_signing_seed(const std::string& path) {
   const auto text = config::read_secret(path);
   if (!text) throw UsageError(path + ": " + text.error());
-  const std::string bytes = text->starts_with(signing_key_prefix) ? transport::from_hex(text->substr(signing_key_prefix.size())).value_or("") : "";
+  const std::string bytes = text->starts_with(signing_key_prefix)
+                                ? transport::from_hex(text->substr(signing_key_prefix.size())).value_or("")
+                                : "";
   transport::Digest seed;
   if (bytes.size() != seed.bytes.size()) throw UsageError(path + " is not a signing key, as --new-key makes them");
   std::ranges::copy(bytes, seed.bytes.begin());
@@ -42,7 +44,9 @@ class MakeBundle final : public Command {
     if (version_ < 1) throw UsageError("--version: expected a whole number, 1 or more");
     if (!new_key_.empty()) {
       if (std::filesystem::exists(new_key_)) throw UsageError(new_key_ + " exists already; use it with --key");
-      config::write_private_file(config::absolute_path(new_key_), std::string(signing_key_prefix) + transport::to_hex(transport::random_bytes(32)) + '\n');
+      config::write_private_file(
+          config::absolute_path(new_key_),
+          std::string(signing_key_prefix) + transport::to_hex(transport::random_bytes(32)) + '\n');
     }
     const transport::Digest seed = read_signing_seed(key_ + new_key_);
     const std::string public_key = transport::ed25519::public_key(seed);
@@ -58,7 +62,8 @@ class MakeBundle final : public Command {
     config::write_private_file(config::absolute_path(out_), *text);
     using enum std::filesystem::perms;
     std::filesystem::permissions(out_, group_read | others_read, std::filesystem::perm_options::add);
-    return print(fmt::format("Wrote version {} of {} to {}. Its public key is {}\n", version_, printable(name_), printable(out_), public_key));
+    return print(fmt::format("Wrote version {} of {} to {}. Its public key is {}\n", version_, printable(name_),
+                             printable(out_), public_key));
   }
 
   static Exit print(const std::string& text) {

@@ -7,7 +7,9 @@
 namespace mcpgate::cli {
 namespace {
 
-transport::Task<std::optional<checkers::Transcript>> at_hand(const checkers::Transcript& transcript) { co_return transcript; }
+transport::Task<std::optional<checkers::Transcript>> at_hand(const checkers::Transcript& transcript) {
+  co_return transcript;
+}
 
 }  // namespace
 
@@ -18,9 +20,11 @@ std::unique_ptr<CaseCheckers> CaseCheckers::open(const config::Config& config, b
   return nullptr;
 }
 
-CaseCheckers::CaseCheckers(const config::Config& config) : panel_(or_fail<UsageError>(checkers::Panel::create(config, workers_, nullptr))) {}
+CaseCheckers::CaseCheckers(const config::Config& config)
+    : panel_(or_fail<UsageError>(checkers::Panel::create(config, workers_, nullptr))) {}
 
-void CaseCheckers::check(const checkers::Question& question, policy::Decision& decision, const checkers::Transcript& transcript) {
+void CaseCheckers::check(const checkers::Question& question, policy::Decision& decision,
+                         const checkers::Transcript& transcript) {
   loop_.run(panel_->check_call(question, decision, [&] { return at_hand(transcript); }));
 }
 

@@ -24,7 +24,8 @@ struct ConfigOptions {
   Option listen_option() { return {"--listen", "HOST:PORT, in place of the file's gateway.listen", &listen}; }
 
   [[nodiscard]] config::Source source() const {
-    return {.file = file, .listen = listen, .data_folder = data, .without_secrets = without_secrets, .offline = offline};
+    return {
+        .file = file, .listen = listen, .data_folder = data, .without_secrets = without_secrets, .offline = offline};
   }
   // Prints every error to stderr, after which the command should return Exit::usage.
   [[nodiscard]] std::optional<config::Config> load() const { return load(source()); }

@@ -3,11 +3,11 @@
 #include <iostream>
 
 #include "mcp/json/writer.hpp"
+#include "proxy/cli/case_checkers.hpp"
 #include "proxy/cli/config_options.hpp"
 #include "proxy/cli/eval_case.hpp"
 #include "proxy/cli/text.hpp"
 #include "proxy/config/files.hpp"
-#include "proxy/cli/case_checkers.hpp"
 
 namespace mcpgate::cli {
 namespace {
@@ -18,7 +18,7 @@ class Eval final : public Command {
             config_.data_option(),
             {"--principal", "Who makes the calls, for rules that select by it", &principal_},
             {"--groups", "The principal's groups (default: none)", &groups_},
- {"--no-checkers", "Do not ask the config's checkers", &no_checkers_}};
+            {"--no-checkers", "Do not ask the config's checkers", &no_checkers_}};
   }
 
   Exit run() override {

@@ -12,10 +12,10 @@
 #include "policy/auto/session_memory.hpp"
 #include "policy/rules/rate_limits.hpp"
 #include "proxy/calls/host_tools.hpp"
+#include "proxy/cli/case_checkers.hpp"
 #include "proxy/config/place.hpp"
 #include "proxy/sessions/memories.hpp"
 #include "transport/crypto.hpp"
-#include "proxy/cli/case_checkers.hpp"
 
 namespace mcpgate::cli {
 namespace {
@@ -88,7 +88,9 @@ class Case {
     if (options_.policy_of_all) call.setting = {.policy = *options_.policy_of_all};
     policy::Decision decision = policy::decide(config_.policy, call, {.now = now_});
     if (const auto referral = decision.referral; referral && options_.checkers != nullptr) {
-      options_.checkers->check({&actor_, call.server, call.name, call.arguments, referral.get(), config_.policy.secrets.get()}, decision, transcript_);
+      options_.checkers->check(
+          {&actor_, call.server, call.name, call.arguments, referral.get(), config_.policy.secrets.get()}, decision,
+          transcript_);
     }
     // Recorded calls come without their pace, which a limit on their number is about.
     if (!options_.testing) std::erase_if(decision.limits, [](const policy::LimitUse& use) { return !use.limit->sum; });
@@ -161,13 +163,16 @@ class Case {
     const policy::Decision& decision = call->decision;
     const auto reason = policy::reason_json(decision.reason);
     const auto observed = policy::observed_json(decision);
-    const auto gateway =
-        json::splice(event["gateway"].is_object() ? event["gateway"] : json::Value(),
-                     {{"reason", reason}, {"observed", observed}, {"sets_marks", policy::new_marks_json(decision)}, {"checks", decision.checks}});
+    const auto gateway = json::splice(event["gateway"].is_object() ? event["gateway"] : json::Value(),
+                                      {{"reason", reason},
+                                       {"observed", observed},
+                                       {"sets_marks", policy::new_marks_json(decision)},
+                                       {"checks", decision.checks}});
     const auto permission = call->stated ? json::quote(name_of(decision.permission)) : "";
-    const std::string decided = json::splice(event, {{"evaluated_permission", permission},
-                                      {"evaluation", call->stated ? policy::evaluation_json(decision) : ""},
-                                      {"gateway", gateway}});
+    const std::string decided =
+        json::splice(event, {{"evaluated_permission", permission},
+                             {"evaluation", call->stated ? policy::evaluation_json(decision) : ""},
+                             {"gateway", gateway}});
     decided_.raw(decided);
     if (options_.checkers != nullptr) transcript_.add(json::Document::trusted(decided).root(), *config_.policy.secrets);
     call->as_cause = {.event_id = std::string(event["id"].string()),

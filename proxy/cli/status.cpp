@@ -98,8 +98,9 @@ class StatusSurvey {
     report_.raw("bundles", bundles.text());
     for (const json::Value bundle : bundles.root().elements()) {
       if (!bundle["last_error"].is_string()) continue;
-      problem(fmt::format("The bundle {} cannot be refreshed: {}", bundle["name"].string(), bundle["last_error"].string()),
-              "if this machine is online, tell whoever publishes it; the last good version stays in force");
+      problem(
+          fmt::format("The bundle {} cannot be refreshed: {}", bundle["name"].string(), bundle["last_error"].string()),
+          "if this machine is online, tell whoever publishes it; the last good version stays in force");
     }
   }
 
@@ -111,7 +112,8 @@ class StatusSurvey {
         running.empty() ? std::filesystem::path(launch_->config) : running.front().config_file;
     report_.string("config", file.string());
     if (launch_ && !launch_->by_systemd) report_.string("log", log_file_in(gateway_.data).string());
-    const auto loaded = config::load({.file = file, .data_folder = gateway_.data, .without_secrets = true, .offline = true});
+    const auto loaded =
+        config::load({.file = file, .data_folder = gateway_.data, .without_secrets = true, .offline = true});
     for (const std::string& error : loaded ? std::vector<std::string>() : loaded.error())
       problem(error, "mend it, and run `mcpgate reload`; the gateway cannot start with this file");
     if (launch_ && !std::filesystem::exists(launch_->program))
@@ -196,7 +198,8 @@ void print_status(json::Value status) {
   fmt::print("{}\n", printable(headline_of(status)));
   if (status["config"]) fmt::print("Its config is {}.\n", short_path(status["config"].string()));
   for (const json::Value bundle : status["bundles"].elements())
-    fmt::print("Version {} of the bundle {} is in force.\n", bundle["version"].raw(), printable(bundle["name"].string()));
+    fmt::print("Version {} of the bundle {} is in force.\n", bundle["version"].raw(),
+               printable(bundle["name"].string()));
   Table servers({"SERVER", "STATE", "TOOLS", "SANDBOX"});
   for (const json::Value server : status["servers"].elements())
     servers.add({text_of(server["name"]), text_of(server["state"]), std::string(server["tools"].raw()),

@@ -5,12 +5,12 @@
 
 #include "mcp/json/writer.hpp"
 #include "mcp/spelling.hpp"
+#include "proxy/cli/case_checkers.hpp"
 #include "proxy/cli/config_options.hpp"
 #include "proxy/cli/eval_case.hpp"
 #include "proxy/cli/text.hpp"
 #include "proxy/config/files.hpp"
 #include "proxy/config/source_file.hpp"
-#include "proxy/cli/case_checkers.hpp"
 
 namespace mcpgate::cli {
 namespace {
@@ -68,7 +68,7 @@ class Test final : public Command {
             {"--policy", "Without a config, every tool's policy (default: always_allow)", &policy_},
             {"--principal", "Who makes the calls, unless a case says", &principal_},
             {"--groups", "The principal's groups (default: none)", &groups_},
- {"--checkers", "Ask the config's checkers too, which needs its secrets", &checkers_},
+            {"--checkers", "Ask the config's checkers too, which needs its secrets", &checkers_},
             config_.data_option()};
   }
 

@@ -27,7 +27,7 @@ std::expected<std::string, std::string> packed_list(json::Value files, json::Val
 }  // namespace
 
 std::expected<std::shared_ptr<const Bundle>, std::string> Bundle::open(std::string text, std::string_view public_key,
-                                                                        std::string origin) {
+                                                                       std::string origin) {
   const json::Document document = json::Document::parse(std::move(text)).value_or(json::Document());
   const json::Value body = document["bundle"];
   const auto signature = transport::from_hex(document["signature"].string());
@@ -42,7 +42,8 @@ std::expected<std::shared_ptr<const Bundle>, std::string> Bundle::open(std::stri
   {
     Fields fields(reader, body);
     bundle->name = reader.name(fields.required("name"), 64);
-    bundle->version = static_cast<std::int64_t>(reader.count(fields.required("version"), 1, std::size_t{1} << 53U).value_or(0));
+    bundle->version =
+        static_cast<std::int64_t>(reader.count(fields.required("version"), 1, std::size_t{1} << 53U).value_or(0));
     for (const json::Value file : reader.elements(fields.required("files"))) group.add_file(file["content"]);
   }
   group.context.origin = std::move(origin);
@@ -50,12 +51,13 @@ std::expected<std::shared_ptr<const Bundle>, std::string> Bundle::open(std::stri
   bundle->rules = group.parse();
   if (reader.faults().empty()) return bundle;
   const json::Complaint& fault = reader.faults().front();
-  return std::unexpected("this gateway cannot read it: " + pointer_to(document.root(), fault.place) + ": " + fault.message);
+  return std::unexpected("this gateway cannot read it: " + pointer_to(document.root(), fault.place) + ": " +
+                         fault.message);
 }
 
 std::expected<std::string, std::vector<std::string>> Bundle::make(const std::vector<std::filesystem::path>& files,
-                                                                   std::string_view name, std::int64_t version,
-                                                                   const transport::Digest& seed) {
+                                                                  std::string_view name, std::int64_t version,
+                                                                  const transport::Digest& seed) {
   Reader reader;
   Expander expander(reader, {});
   RuleGroup group(reader);
@@ -80,12 +82,19 @@ std::expected<std::string, std::vector<std::string>> Bundle::make(const std::vec
     std::ranges::move(file.describe(reader.faults()), std::back_inserter(errors));
     json::Object list_files;
     for (const auto& [list, bytes] : lists[&file]) list_files.string(list, bytes);
-    packed.raw(json::Object().string("name", file.path.filename().string()).raw("content", expander.shown(file.document.root()))
-                   .raw("list_files", list_files.take()).take());
+    packed.raw(json::Object()
+                   .string("name", file.path.filename().string())
+                   .raw("content", expander.shown(file.document.root()))
+                   .raw("list_files", list_files.take())
+                   .take());
   }
-  const std::string body = json::Object().string("name", name).number("version", version).raw("files", packed.take()).take();
-  std::string text = json::Object().raw("bundle", body)
-          .string("signature", transport::to_hex(transport::ed25519::sign(seed, signed_text(body)))).take() + '\n';
+  const std::string body =
+      json::Object().string("name", name).number("version", version).raw("files", packed.take()).take();
+  std::string text = json::Object()
+                         .raw("bundle", body)
+                         .string("signature", transport::to_hex(transport::ed25519::sign(seed, signed_text(body))))
+                         .take() +
+                     '\n';
   if (text.size() > most_bytes) errors.emplace_back("a bundle holds at most 16 MiB");
   if (!errors.empty()) return std::unexpected(std::move(errors));
   if (const auto opened = open(text, transport::ed25519::public_key(seed), {}); !opened)

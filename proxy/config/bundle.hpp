@@ -23,11 +23,11 @@ struct Bundle {
 
   // Checks the signature before it reads any rule. `origin` is as in RuleContext.
   static std::expected<std::shared_ptr<const Bundle>, std::string> open(std::string text, std::string_view public_key,
-                                                                         std::string origin);
+                                                                        std::string origin);
   // The signed text, or each fault of the files with its place.
   static std::expected<std::string, std::vector<std::string>> make(const std::vector<std::filesystem::path>& files,
-                                                                    std::string_view name, std::int64_t version,
-                                                                    const transport::Digest& seed);
+                                                                   std::string_view name, std::int64_t version,
+                                                                   const transport::Digest& seed);
 
   // For the log: the rule files, and the digest of all that was signed.
   [[nodiscard]] std::string stored_form() const;

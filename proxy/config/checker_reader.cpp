@@ -13,7 +13,8 @@ namespace {
 void complete_endpoint(std::string& url, std::string_view version, std::string_view endpoint) {
   if (url.empty() || url.contains('?')) return;
   const auto [origin, path] = origin_and_path(url);
-  if (path.empty() || path.ends_with(version)) url = origin + (path.empty() ? std::string(version) : path) + std::string(endpoint);
+  if (path.empty() || path.ends_with(version))
+    url = origin + (path.empty() ? std::string(version) : path) + std::string(endpoint);
 }
 
 void read_model_fields(Reader& reader, Expander& expander, Fields& fields, Checker& checker) {
@@ -22,10 +23,12 @@ void read_model_fields(Reader& reader, Expander& expander, Fields& fields, Check
   checker.timeout = Seconds(20);
   checker.model = reader.name(fields.required("model"));
   checker.instructions = reader.text(fields["instructions"], 20'000);
-  checker.receiver = read_http_receiver(reader, expander, fields, openai ? "https://api.openai.com" : "https://api.anthropic.com");
+  checker.receiver =
+      read_http_receiver(reader, expander, fields, openai ? "https://api.openai.com" : "https://api.anthropic.com");
   complete_endpoint(checker.receiver.url, "/v1", openai ? "/chat/completions" : "/messages");
   // A model on one's own machine needs no key.
-  const auto key = expander.text(fields["url"] ? fields["api_key"] : fields.required("api_key"), Expander::Secrecy::credential);
+  const auto key =
+      expander.text(fields["url"] ? fields["api_key"] : fields.required("api_key"), Expander::Secrecy::credential);
   if (!key) return;
   if (key->empty() || std::ranges::any_of(*key, [](char c) { return c <= ' ' || c > '~'; }))
     reader.fault(fields["api_key"], "a key is visible ASCII, without spaces");

@@ -13,11 +13,11 @@
 #include "policy/decide.hpp"
 #include "policy/toolset.hpp"
 #include "proxy/config/audit.hpp"
+#include "proxy/config/checkers.hpp"
 #include "proxy/config/monitoring.hpp"
 #include "proxy/config/sandbox.hpp"
 #include "proxy/config/sign_in.hpp"
 #include "proxy/config/upstream_auth.hpp"
-#include "proxy/config/checkers.hpp"
 
 // The loaded configuration: expanded, checked and immutable.
 namespace mcpgate::config {

@@ -24,7 +24,8 @@ std::string FollowedBundle::shown_url() const {
   return origin + path;
 }
 
-transport::Task<> FollowedBundle::download(std::expected<std::string, std::string>& text, transport::Cancellation* cancellation) const {
+transport::Task<> FollowedBundle::download(std::expected<std::string, std::string>& text,
+                                           transport::Cancellation* cancellation) const {
   const auto client = transport::HttpClient::create(receiver.url, tls_of(receiver));
   if (!client) {
     text = std::unexpected(client.error());
@@ -32,7 +33,8 @@ transport::Task<> FollowedBundle::download(std::expected<std::string, std::strin
   }
   transport::ClientRequest request{.headers = {{"Cache-Control", "no-cache"}}};
   add_headers(receiver, request);
-  auto answer = co_await transport::fetch(**client, std::move(request), {std::chrono::seconds(30), Bundle::most_bytes, cancellation});
+  auto answer = co_await transport::fetch(**client, std::move(request),
+                                          {std::chrono::seconds(30), Bundle::most_bytes, cancellation});
   if (answer && answer->ok()) {
     text = std::move(answer->body);
   } else {
@@ -46,10 +48,12 @@ FollowedBundle::Opened FollowedBundle::successor(std::string text) const {
   if (!next || !bundle) return next;
   // One key may sign several bundles, and a laxer one must not take this one's place.
   if ((*next)->name != bundle->name)
-    return std::unexpected(fmt::format("it is named {}, not {}", json::quote((*next)->name), json::quote(bundle->name)));
+    return std::unexpected(
+        fmt::format("it is named {}, not {}", json::quote((*next)->name), json::quote(bundle->name)));
   if ((*next)->document["bundle"].raw() == bundle->document["bundle"].raw()) return bundle;
   if ((*next)->version <= bundle->version)
-    return std::unexpected(fmt::format("its version {} is not newer than {}, which is in force", (*next)->version, bundle->version));
+    return std::unexpected(
+        fmt::format("its version {} is not newer than {}, which is in force", (*next)->version, bundle->version));
   return next;
 }
 

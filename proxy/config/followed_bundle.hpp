@@ -20,7 +20,8 @@ struct FollowedBundle {
   [[nodiscard]] std::string shown_url() const;
 
   using Opened = std::expected<std::shared_ptr<const Bundle>, std::string>;
-  [[nodiscard]] transport::Task<> download(std::expected<std::string, std::string>& text, transport::Cancellation* cancellation) const;
+  [[nodiscard]] transport::Task<> download(std::expected<std::string, std::string>& text,
+                                           transport::Cancellation* cancellation) const;
   // Gives `bundle` itself if the text is the same, and refuses any that may not follow it.
   [[nodiscard]] Opened successor(std::string text) const;
   // From the copy, or else from the URL. Blocks.

@@ -9,12 +9,11 @@
 #include "proxy/config/addresses.hpp"
 #include "proxy/config/data_folder.hpp"
 #include "proxy/config/files.hpp"
+#include "proxy/config/followed_bundle.hpp"
 #include "proxy/config/gateway_reader.hpp"
 #include "proxy/config/rules_reader.hpp"
 #include "proxy/config/server_reader.hpp"
 #include "proxy/config/source_file.hpp"
-
-#include "proxy/config/followed_bundle.hpp"
 
 namespace mcpgate::config {
 namespace {
@@ -44,7 +43,7 @@ class Loader {
       errors_.emplace_back("HOME is not set, so there is no data folder; give --data or MCPGATE_DATA");
     config_.data_folder = folder.empty() ? folder : absolute_path(folder);
     expander_.allow_unresolved(source.without_secrets);
-    
+
     listen_ = parse_address(source.listen);
     if (!listen_ && !source.listen.empty())
       errors_.emplace_back("--listen: expected HOST:PORT, such as 127.0.0.1:8787");
@@ -117,11 +116,11 @@ class Loader {
     const auto& packs = config_.policy.automatic.pack_digests;
     for (const SourceFile& file : std::span(files_).subspan(1)) rule_files.raw(expander_.shown(file.document.root()));
     std::string stored_form = masked(json::Object()
-                                     .merge(expander_.shown(files_.front().document.root()))
-                                     .optional_raw("rule_file_contents", files_.size() > 1 ? rule_files.take() : "")
-                                     .optional_raw("list_file_digests", rules_.list_digests)
-                                     .optional_raw("pack_digests", packs.empty() ? "" : json::string_array(packs))
-                                     .take());
+                                         .merge(expander_.shown(files_.front().document.root()))
+                                         .optional_raw("rule_file_contents", files_.size() > 1 ? rule_files.take() : "")
+                                         .optional_raw("list_file_digests", rules_.list_digests)
+                                         .optional_raw("pack_digests", packs.empty() ? "" : json::string_array(packs))
+                                         .take());
     config_.local_rules = std::make_shared<const LocalRules>(std::move(rules_.sets), std::move(stored_form));
     combine_rules(config_);
     for (const auto& agent : agents_) agent->definition = masked(std::move(agent->definition));
@@ -137,7 +136,7 @@ class Loader {
   Config config_;
   ReadRules rules_;
   std::shared_ptr<const policy::PersonalData> personal_;
-  
+
   Errors errors_;
 };
 

@@ -17,7 +17,7 @@ struct Source {
   // For commands that only decide: a variable or a file that is not at hand is noted in `unresolved`, and is no error.
   bool without_secrets = false;
   std::vector<std::string> more_rule_files;
-  std::string text;  // if set, it stands for the content of `file`
+  std::string text;      // if set, it stands for the content of `file`
   bool offline = false;  // a bundle that has no copy here is not fetched
 };
 

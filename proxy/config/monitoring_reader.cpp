@@ -6,10 +6,10 @@
 
 #include "mcp/base64.hpp"
 #include "proxy/config/addresses.hpp"
+#include "proxy/config/receiver.hpp"
 #include "proxy/config/server_reader.hpp"
 #include "proxy/config/webhook_names.hpp"
 #include "transport/crypto.hpp"
-#include "proxy/config/receiver.hpp"
 
 namespace mcpgate::config {
 namespace {
@@ -133,7 +133,8 @@ void read_sinks(Reader& reader, Expander& expander, json::Value list, std::vecto
     Sink sink = read_sink(reader, expander, entry);
     if (reader.faults().size() > faults_before) continue;
     const auto writes_there = [&](const Sink& other) { return other.type == sink.type && other.path == sink.path; };
-    if (std::ranges::count(sinks, sink.name, &Sink::name) != 0) reader.fault(entry["name"], "another sink has this name");
+    if (std::ranges::count(sinks, sink.name, &Sink::name) != 0)
+      reader.fault(entry["name"], "another sink has this name");
     if (sink.type <= Sink::Type::file && std::ranges::any_of(sinks, writes_there))
       reader.fault(entry, "another sink writes to the same place");
     sinks.push_back(std::move(sink));

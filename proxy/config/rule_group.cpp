@@ -1,8 +1,8 @@
 #include "proxy/config/rule_group.hpp"
 
+#include <utility>
 
 #include "proxy/config/files.hpp"
-#include <utility>
 
 namespace mcpgate::config {
 

@@ -22,7 +22,8 @@ namespace {
 std::vector<std::string> files_matching(const std::string& pattern) {
   glob_t found{};
   std::vector<std::string> paths;
-  if (::glob(pattern.c_str(), GLOB_ERR, nullptr, &found) == 0) paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  if (::glob(pattern.c_str(), GLOB_ERR, nullptr, &found) == 0)
+    paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   ::globfree(&found);
   return paths;
 }
@@ -31,8 +32,10 @@ std::vector<std::string> files_matching(const std::string& pattern) {
 std::vector<std::string> managed_files() {
   std::vector<std::string> paths;
   std::error_code unknown;
-  if (const char* fixed = "/etc/mcpgate-managed.json"; std::filesystem::exists(fixed, unknown) || unknown) paths.emplace_back(fixed);
-  if (const std::string more = environment("MCPGATE_MANAGED").value_or(""); !more.empty()) paths.push_back(absolute_path(more));
+  if (const char* fixed = "/etc/mcpgate-managed.json"; std::filesystem::exists(fixed, unknown) || unknown)
+    paths.emplace_back(fixed);
+  if (const std::string more = environment("MCPGATE_MANAGED").value_or(""); !more.empty())
+    paths.push_back(absolute_path(more));
   return paths;
 }
 
@@ -90,7 +93,8 @@ class RulesReader {
   }
 
   void add_files(RuleGroup& group, const std::string& pattern, json::Value name) {
-    if (std::error_code ignored; name.string().find_first_of("*?[") == std::string_view::npos || std::filesystem::exists(pattern, ignored))
+    if (std::error_code ignored;
+        name.string().find_first_of("*?[") == std::string_view::npos || std::filesystem::exists(pattern, ignored))
       return add_file(group, pattern, name);
     std::vector<std::string> paths = files_matching(pattern);
     std::erase(paths, config_.file.string());
@@ -111,9 +115,11 @@ class RulesReader {
     FollowedBundle followed{.receiver = read_http_receiver(reader_, expander_, fields)};
     const auto key = expander_.text(fields.required("public_key"));
     if (key && !transport::ed25519::is_public_key(*key))
-      reader_.fault(fields["public_key"], "expected ed25519: and 64 hex digits, as `mcpgate bundle --new-key` prints it");
+      reader_.fault(fields["public_key"],
+                    "expected ed25519: and 64 hex digits, as `mcpgate bundle --new-key` prints it");
     followed.public_key = key.value_or("");
-    followed.refresh = Seconds(reader_.number(fields["refresh_seconds"], 0.1, 604'800).value_or(followed.refresh.count()));
+    followed.refresh =
+        Seconds(reader_.number(fields["refresh_seconds"], 0.1, 604'800).value_or(followed.refresh.count()));
     return followed;
   }
 
@@ -126,7 +132,8 @@ class RulesReader {
     if (std::ranges::count(config_.bundles, followed.copy, &FollowedBundle::copy) != 0) return;
     const FollowedBundle::Opened opened = followed.first(!source_.offline);
     if (!opened && source_.without_secrets) return leave_out(followed.shown_url());
-    if (!opened) return reader_.fault(entry, "this machine has no copy of the bundle yet, and cannot get one: " + opened.error());
+    if (!opened)
+      return reader_.fault(entry, "this machine has no copy of the bundle yet, and cannot get one: " + opened.error());
     followed.bundle = *opened;
     note_marks(followed.bundle->rules);
     config_.bundles.push_back(std::make_shared<const FollowedBundle>(std::move(followed)));
@@ -181,7 +188,8 @@ ReadRules read_rules(Reader& reader, Expander& expander, Fields& gateway, const 
                      std::vector<SourceFile>& files, Config& config) {
   RulesReader rules(reader, expander, source, files, config);
   // Rule files that are tested alone are about no machine.
-  for (const std::string& path : source.text.empty() ? managed_files() : std::vector<std::string>()) rules.read_managed(path);
+  for (const std::string& path : source.text.empty() ? managed_files() : std::vector<std::string>())
+    rules.read_managed(path);
   return rules.read_own(gateway);
 }
 

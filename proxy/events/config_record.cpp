@@ -61,7 +61,8 @@ store::Read<Versions> prepare_record(store::Store& store, const config::Config& 
   commit.events.push_back({.type = is_reload ? "gateway.config_reloaded" : "gateway.config_loaded",
                            .details = json::Object()
                                           .string("policy_digest", config.digest)
-                                          .optional_raw("bundles", config.bundle_versions).raw("agents", agents.take())
+                                          .optional_raw("bundles", config.bundle_versions)
+                                          .raw("agents", agents.take())
                                           .string("version", config::version())
                                           .take()});
   co_return versions;

@@ -110,7 +110,9 @@ store::NewEvent tool_use_event(const JudgedCall& call, const policy::SecretScann
   if (!decision.argument_faults.empty())
     details.string("argument_faults", stored_text(secrets, decision.argument_faults, stored_payload_bytes));
   details.optional_raw("observed", observed_json(decision)).optional_raw("approvers", decision.approvers.json());
-  details.optional_raw("sets_marks", new_marks_json(decision)).optional_raw("checks", decision.checks).optional_raw("bundles", call.bundles);
+  details.optional_raw("sets_marks", new_marks_json(decision))
+      .optional_raw("checks", decision.checks)
+      .optional_raw("bundles", call.bundles);
   event.fields = fields.take();
   event.details = details.take();
   return event;
@@ -159,7 +161,8 @@ store::NewEvent dispatch_event(const Use& ask, store::NewEvent dispatched) {
 }
 
 store::NewEvent tool_result_event(const Use& use, Outcome outcome, const mcp::Reply& reply,
-                                  const policy::SecretScanner& secrets, std::string_view reason, std::string_view checks) {
+                                  const policy::SecretScanner& secrets, std::string_view reason,
+                                  std::string_view checks) {
   json::Object details = sized_object();
   details.optional_raw("reason", policy::reason_json({.code = std::string(reason)})).optional_raw("checks", checks);
   const UseShape& shape = shape_of(use.kind);
@@ -187,6 +190,7 @@ store::NewEvent relay_event(const Author& author, std::string_view server, std::
   store::NewEvent event =
       authored_event(types.contains(method) ? types.at(method) : "gateway.relayed", author, details.take());
   event.facets.server = server;
+  event.nonce = store::EventId::new_nonce();
   return event;
 }
 

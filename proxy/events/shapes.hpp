@@ -83,7 +83,8 @@ Outcome outcome_of(const mcp::Reply& reply);
 
 // `reason` is a code for why it did not run to its end, or empty.
 store::NewEvent tool_result_event(const Use& use, Outcome outcome, const mcp::Reply& reply,
-                                  const policy::SecretScanner& secrets, std::string_view reason = {}, std::string_view checks = {});
+                                  const policy::SecretScanner& secrets, std::string_view reason = {},
+                                  std::string_view checks = {});
 
 // What the host says of a call that it ran. `result` has the official `content`.
 store::NewEvent reported_result_event(const Use& use, const Author& host, const mcp::Reply& result,

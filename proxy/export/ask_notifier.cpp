@@ -1,5 +1,6 @@
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <set>
 
 #include "proxy/asks/ask.hpp"
@@ -8,7 +9,6 @@
 #include "proxy/export/notify_command.hpp"
 #include "proxy/export/poster.hpp"
 #include "transport/on_loop.hpp"
-#include <algorithm>
 
 namespace mcpgate::exports {
 namespace {
@@ -55,8 +55,8 @@ class AskNotifier final : public Destination {
  private:
   [[nodiscard]] bool concerns_its_groups(const policy::Approvers& approvers) const {
     return settings_.approvers.empty() || std::ranges::any_of(approvers.groups, [this](const auto& list) {
-      return std::ranges::find_first_of(list, settings_.approvers) != list.end();
-    });
+             return std::ranges::find_first_of(list, settings_.approvers) != list.end();
+           });
   }
 
   // Also forgets the asks that are no longer open.

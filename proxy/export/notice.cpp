@@ -2,11 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "mcp/characters.hpp"
 #include "mcp/json/writer.hpp"
 #include "mcp/printable.hpp"
 #include "proxy/export/entry.hpp"
-#include <algorithm>
 
 namespace mcpgate::exports {
 namespace {
@@ -22,10 +23,12 @@ std::string glimpse(std::string_view text, std::size_t characters) {
 // A finding of `auto` or a checker may quote the arguments. A rule's message is the operator's own.
 std::string why_it_asks(json::Value reason, bool may_quote_arguments) {
   const std::string_view code = reason["code"].string();
-  if (code.empty()) return "This tool always asks.";
+  if (code.empty()) return {};
   const bool by_checker = code == "checker";
-  std::string why = reason["rule"] ? fmt::format("{} {} asks.", by_checker ? "The checker" : "The rule", reason["rule"].raw()) : "";
-  if (reason["message"] && (may_quote_arguments || code == "rule")) return why.append(why.empty() ? "" : " ").append(reason["message"].string());
+  std::string why =
+      reason["rule"] ? fmt::format("{} {} asks.", by_checker ? "The checker" : "The rule", reason["rule"].raw()) : "";
+  if (reason["message"] && (may_quote_arguments || code == "rule"))
+    return why.append(why.empty() ? "" : " ").append(reason["message"].string());
   if (!why.empty()) return why;
   why = code;
   std::ranges::replace(why, '_', ' ');
@@ -80,7 +83,9 @@ std::string Notice::title() const {
 std::string Notice::text() const {
   std::vector<std::string> lines;
   lines.reserve(shown.size() + 1);
-  for (const Ask& ask : shown) lines.push_back(ask.headline + (ask.arguments.empty() ? "" : ": " + ask.arguments) + " (" + ask.why + ')');
+  for (const Ask& ask : shown)
+    lines.push_back(ask.headline + (ask.arguments.empty() ? "" : ": " + ask.arguments) +
+                    (ask.why.empty() ? "" : " (" + ask.why + ')'));
   if (count > shown.size()) lines.push_back(fmt::format("and {} more", count - shown.size()));
   return fmt::to_string(fmt::join(lines, "\n"));
 }
@@ -91,7 +96,7 @@ std::string Notice::slack_message() const {
   for (const Ask& ask : shown) {
     blocks.raw(slack_text(ask.headline));
     if (!ask.arguments.empty()) blocks.raw(slack_text(ask.arguments));
-    blocks.raw(slack_text(ask.why));
+    if (!ask.why.empty()) blocks.raw(slack_text(ask.why));
     blocks.raw(slack_link(ask.url, "Review this call"));
   }
   if (count > shown.size()) blocks.raw(slack_link(inbox_url, fmt::format("and {} more", count - shown.size())));

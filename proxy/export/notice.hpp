@@ -13,7 +13,7 @@ struct Notice {
     std::string id;
     std::string url;
     std::string headline;
-    std::string why;
+    std::string why;        // empty for a tool that always asks
     std::string arguments;  // empty if they are not to be shown
   };
 

@@ -29,10 +29,13 @@ transport::Task<Posted> Poster::post(transport::ClientRequest request, transport
   if (!client_) co_return Posted{.setback = {client_.error()}};
   request.method = "POST";
   config::add_headers(receiver_, request);
-  const auto answer = co_await transport::fetch(**client_, std::move(request), {time_limit, largest_reply, &cancellation, &cookies_});
+  const auto answer =
+      co_await transport::fetch(**client_, std::move(request), {time_limit, largest_reply, &cancellation, &cookies_});
   if (!answer) co_return Posted{.setback = {answer.error()}};
-  co_return Posted{answer->status, json::Document::parse(answer->body.value_or("")).value_or(json::Document()),
-    {"the receiver answered with status " + std::to_string(answer->status), retry_after(answer->retry_after)}};
+  co_return Posted{
+      answer->status,
+      json::Document::parse(answer->body.value_or("")).value_or(json::Document()),
+      {"the receiver answered with status " + std::to_string(answer->status), retry_after(answer->retry_after)}};
 }
 
 }  // namespace mcpgate::exports

@@ -10,8 +10,6 @@
 
 namespace mcpgate::exports {
 
-
-
 struct Posted {
   int status = 0;       // 0: there was no answer
   json::Document body;  // if it is JSON

@@ -4,11 +4,11 @@
 #include <array>
 
 #include "policy/rules/blind_spots.hpp"
+#include "policy/rules/checkers.hpp"
 #include "proxy/calls/call.hpp"
 #include "proxy/config/place.hpp"
 #include "proxy/config/project.hpp"
 #include "proxy/store/event.hpp"
-#include "policy/rules/checkers.hpp"
 
 namespace mcpgate::history {
 namespace {
@@ -176,7 +176,8 @@ bool Replay::judge_call(const Recorded& recorded, policy::Call& call, ReplaySess
   if (recorded.details["method"]) {
     call.tool = nullptr;
     call.kind = policy::CallKind::relayed;
-    policy::Decision draft = policy::decide(draft_.policy, call, {.now = store::parse_time(event["processed_at"].string()).value_or(store::Time())});
+    policy::Decision draft = policy::decide(
+        draft_.policy, call, {.now = store::parse_time(event["processed_at"].string()).value_or(store::Time())});
     return apply_recorded_checks(draft, recorded.details) ? report(recorded, draft) : cannot_tell(recorded, "checker");
   }
 

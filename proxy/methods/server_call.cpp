@@ -94,8 +94,8 @@ Task<> record_result(const HostRequest& request, const calls::Target& target, co
                      const mcp::Reply& reply) {
   const calls::Path& path = request.path();
   path.journal.append(co_await path.workers.scan(reply.body.raw().size(), request.identity->actor.principal, [&] {
-    store::NewEvent event =
-        events::tool_result_event(use, events::outcome_of(reply), reply, *request.snapshot->secrets, {}, target.result_checks);
+    store::NewEvent event = events::tool_result_event(use, events::outcome_of(reply), reply, *request.snapshot->secrets,
+                                                      {}, target.result_checks);
     if (target.server->digest_results) events::withhold_result(event);
     return event;
   }));

@@ -41,7 +41,9 @@ void keep_newer_bundles(config::Config& loaded, const config::Config& running) {
   for (const auto& followed : running.bundles) take_if_newer(loaded, *followed);
 }
 
-BundleFollower::BundleFollower(Runtime& runtime, std::mutex& reloading) : runtime_(runtime), reloading_(reloading) { look_now(); }
+BundleFollower::BundleFollower(Runtime& runtime, std::mutex& reloading) : runtime_(runtime), reloading_(reloading) {
+  look_now();
+}
 
 void BundleFollower::look_now() {
   if (!thread_.joinable() && runtime_.config.get()->bundles.empty()) return;
@@ -107,7 +109,8 @@ void BundleFollower::note(const FollowedBundle& followed, const std::string& fau
   if (shown.empty()) faults->erase(followed.identity());
   runtime_.bundle_faults.set(std::move(faults));
   if (shown.empty()) return;
-  const std::string error = fmt::format("bundle {}: {}; version {} stays in force", followed.bundle->name, shown, followed.bundle->version);
+  const std::string error =
+      fmt::format("bundle {}: {}; version {} stays in force", followed.bundle->name, shown, followed.bundle->version);
   spdlog::warn("{}", error);
   if (was_refused) {
     runtime_.journal.append({.type = "gateway.config_rejected",

@@ -5,6 +5,7 @@
 
 #include "proxy/api/ask_routes.hpp"
 #include "proxy/api/audit_routes.hpp"
+#include "proxy/api/bundle_routes.hpp"
 #include "proxy/api/call_routes.hpp"
 #include "proxy/api/console_routes.hpp"
 #include "proxy/api/console_sign_in.hpp"
@@ -16,7 +17,6 @@
 #include "proxy/managed/routes.hpp"
 #include "proxy/managed/vault_routes.hpp"
 #include "proxy/service/runtime.hpp"
-#include "proxy/api/bundle_routes.hpp"
 
 namespace mcpgate::service {
 
@@ -24,9 +24,9 @@ namespace {
 
 // The parts that a handler may name among its parameters.
 auto parts_for_routes(Runtime& all) {
-  return std::tie(all.fleet, all.history, all.trail, all.keyring, all.stops, all.marks, all.bundle_faults, all.asks, all.credentials,
-                  all.servers, all.api_sessions, all.announcements, all.sessions, all.credential_watch, all.path,
-                  all.session_parts);
+  return std::tie(all.fleet, all.history, all.trail, all.keyring, all.stops, all.marks, all.bundle_faults, all.asks,
+                  all.credentials, all.servers, all.api_sessions, all.announcements, all.sessions, all.credential_watch,
+                  all.path, all.session_parts);
 }
 
 template <typename Part, typename... Offered>

@@ -6,10 +6,10 @@
 #include <thread>
 
 #include "proxy/auth/provider.hpp"
+#include "proxy/checkers/panel.hpp"
 #include "proxy/events/config_record.hpp"
 #include "proxy/sandbox/warden.hpp"
 #include "proxy/store/labels.hpp"
-#include "proxy/checkers/panel.hpp"
 
 namespace mcpgate::service {
 namespace {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 
+#include "proxy/api/bundle_routes.hpp"
 #include "proxy/api/sign_in_routes.hpp"
 #include "proxy/asks/host_calls.hpp"
 #include "proxy/audit/trail.hpp"
@@ -13,7 +14,6 @@
 #include "proxy/export/progress.hpp"
 #include "proxy/history/history.hpp"
 #include "proxy/managed/routes.hpp"
-#include "proxy/api/bundle_routes.hpp"
 
 namespace mcpgate::service {
 

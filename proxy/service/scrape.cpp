@@ -5,7 +5,9 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
+#include "proxy/checkers/panel.hpp"
 #include "proxy/config/addresses.hpp"
+#include "proxy/config/followed_bundle.hpp"
 #include "proxy/config/version.hpp"
 #include "proxy/export/progress.hpp"
 #include "proxy/fleet/fleet.hpp"
@@ -13,8 +15,6 @@
 #include "proxy/service/runtime.hpp"
 #include "transport/child_process.hpp"
 #include "transport/on_loop.hpp"
-#include "proxy/checkers/panel.hpp"
-#include "proxy/config/followed_bundle.hpp"
 
 namespace mcpgate::service {
 namespace {
@@ -54,12 +54,14 @@ void read_policy_sources(const sessions::Snapshot& snapshot, const api::BundleFa
     const prometheus::Labels checker{{"checker", id}};
     readings.add("checker_up", "Whether the checker's last answer was valid.", !member->failing, checker);
     readings.add("checks_total", "Questions put to the checker.", member->checks.load(), checker);
-    readings.add("check_failures_total", "Questions that got no valid answer in time.", member->failures.load(), checker);
+    readings.add("check_failures_total", "Questions that got no valid answer in time.", member->failures.load(),
+                 checker);
   }
   for (const auto& followed : snapshot.config.bundles) {
     const prometheus::Labels bundle{{"bundle", followed->bundle->name}};
     readings.add("bundle_version", "The version in force.", followed->bundle->version, bundle);
-    readings.add("bundle_up", "Whether the last look for a newer version worked.", !faults.contains(followed->identity()), bundle);
+    readings.add("bundle_up", "Whether the last look for a newer version worked.",
+                 !faults.contains(followed->identity()), bundle);
   }
 }
 

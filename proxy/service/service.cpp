@@ -12,12 +12,12 @@
 #include "proxy/config/files.hpp"
 #include "proxy/config/store_url.hpp"
 #include "proxy/export/exporter.hpp"
+#include "proxy/service/bundle_follower.hpp"
 #include "proxy/service/front_door.hpp"
 #include "proxy/service/runtime.hpp"
 #include "proxy/store/configured.hpp"
-#include "transport/sockets.hpp"
 #include "transport/on_loop.hpp"
-#include "proxy/service/bundle_follower.hpp"
+#include "transport/sockets.hpp"
 
 namespace mcpgate::service {
 namespace {

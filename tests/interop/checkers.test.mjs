@@ -221,7 +221,7 @@ test("each group's channel hears of its own asks, and why they ask", async (t) =
   const { use } = await gatewayWith(t, [], { policy: 'always_ask', notify, rules });
   await use('get_note');
   await until(() => everyone.requests.length);
-  assert.match(everyone.requests[0].body, /This tool always asks/);
+  assert.match(everyone.requests[0].body, /get_note/);
   await use();
   await until(() => finance.requests.length);
   assert.match(finance.requests[0].body, /The rule \\"money\\" asks\. It costs money\./);

@@ -5,6 +5,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import {
+  binary,
   eraPairs,
   lacks,
   projectRoot,
@@ -14,17 +15,28 @@ import {
   times,
   until,
 } from './support/index.mjs';
-import { metric } from './support/receiver.mjs';
+import { metric, startReceiver } from './support/receiver.mjs';
 
 const rulesFile = join(projectRoot, 'deploy/monitoring/alerts.yml');
 const dashboard = JSON.parse(readFileSync(join(projectRoot, 'deploy/monitoring/dashboard.json'), 'utf8'));
 const queries = dashboard.panels.flatMap(({ targets }) => targets.map(({ expr }) => expr));
 
+async function servedBundle(t) {
+  const folder = scratchFolder(t);
+  const run = (...args) => spawnSync(binary, ['bundle', ...args], { cwd: folder, encoding: 'utf8' }).stdout.trim();
+  writeFileSync(join(folder, 'rules.json'), '[]');
+  const key = run('--new-key', 'key');
+  const json = JSON.parse(run('rules.json', '--key', 'key'));
+  return { url: (await startReceiver(t, () => ({ json }))).url, public_key: key };
+}
+
 async function busyScene(t) {
   const sinks = [{ name: 'file', type: 'file', path: join(scratchFolder(t), 'log') }];
   const notify = [{ name: 'desk', type: 'command', command: 'true' }];
   const tools = { read: {}, write: {}, fail: { run: () => ({ content: [], isError: true }) } };
-  const scene = await startScene(t, { mock: { tools }, gateway: { sinks, notify } });
+  const checker = await startReceiver(t, () => ({ json: { decision: 'allow' } }));
+  const checkers = [{ id: 'dlp', type: 'http', url: checker.url }];
+  const scene = await startScene(t, { mock: { tools }, gateway: { sinks, notify, checkers, rule_files: [await servedBundle(t)] } });
   const { gateway, caller } = scene;
   for (const tool of ['read', 'read', 'fail', ...times(3, (n) => `made-up-${n}`)]) await caller.call(tool, {});
   await Promise.all([caller.call('write', {}), gateway.answerNextAsk('deny')]);

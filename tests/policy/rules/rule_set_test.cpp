@@ -5,8 +5,8 @@
 #include <random>
 #include <thread>
 
-#include "support/trial.hpp"
 #include "policy/rules/checkers.hpp"
+#include "support/trial.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -287,7 +287,8 @@ TEST(Rules, AddingADenyAskOrMarkRuleOrAMarkNeverLoosensAndOrderNeverMatters) {
 TEST(Rules, ACheckerNeverLoosensAndAModelOnlyWhatAnAllowRuleCould) {
   RandomRules random;
   const auto checker = [](Checker::Stage stage) { return Checker{{.id = "c"}, stage}; };
-  const auto checkers = std::make_shared<const Checkers>(std::vector{checker(Checker::Stage::call), checker(Checker::Stage::settle)});
+  const auto checkers =
+      std::make_shared<const Checkers>(std::vector{checker(Checker::Stage::call), checker(Checker::Stage::settle)});
   int settled = 0;
   for (unsigned round = 0; round < 200; ++round) {
     std::vector<std::string> rules;
@@ -305,9 +306,12 @@ TEST(Rules, ACheckerNeverLoosensAndAModelOnlyWhatAnAllowRuleCould) {
       Decision after = before;
       apply_checks(after, checks);
       ASSERT_GE(after.permission, before.permission) << seed;
-      ASSERT_EQ(after.permission == Permission::allow, before.permission == Permission::allow && verdict == Check::Verdict::allow) << seed;
+      ASSERT_EQ(after.permission == Permission::allow,
+                before.permission == Permission::allow && verdict == Check::Verdict::allow)
+          << seed;
 
-      for (const Checker* model : before.referral->at(Checker::Stage::settle)) checks.push_back({model, Check::Verdict::allow});
+      for (const Checker* model : before.referral->at(Checker::Stage::settle))
+        checks.push_back({model, Check::Verdict::allow});
       Decision with_model = before;
       apply_checks(with_model, checks);
       if (with_model.permission == after.permission) continue;
