@@ -24,6 +24,11 @@ endforeach()
 target_link_libraries(proxy_api_test PRIVATE proxy_cli)  # for its client
 add_dependencies(proxy_cli_test mcpgate)
 add_executable(without support/without.cpp)
+add_library(bad_machine MODULE support/bad_machine.cpp)
+target_compile_options(bad_machine PRIVATE -fno-sanitize=all)
+set_target_properties(bad_machine PROPERTIES LINK_OPTIONS -fno-sanitize=all)
+set_target_properties(bad_machine PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(mcpgate bad_machine)
 add_subdirectory(fuzz)
 
 # Each tests/bench/NAME_bench.cpp is a program of that name, built on request.

@@ -19,6 +19,22 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Writes to the store have failed. Check its disk.
+      - alert: McpgateStoreStalled
+        expr: mcpgate_store_write_delay_seconds > 8
+        labels: {severity: critical}
+        annotations:
+          summary: A write to the store has stalled, so every call is refused. Check its disk.
+      - alert: McpgatePoliciesDiffer
+        expr: max by (job) (mcpgate_policies) > 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The replicas run different policies. Give each the same file, and reload it.
+      - alert: McpgateReloadRejected
+        expr: mcpgate_reload_ok == 0
+        labels: {severity: critical}
+        annotations:
+          summary: The gateway {{ $labels.instance }} rejected its config, and still runs the old policy.
       - alert: McpgateNoLeader
         expr: max by (job) (mcpgate_leader) == 0
         for: 2m

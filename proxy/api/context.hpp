@@ -8,6 +8,7 @@
 
 #include "mcp/json/document.hpp"
 #include "proxy/auth/identity.hpp"
+#include "proxy/controls/stops.hpp"
 #include "proxy/events/refusals.hpp"
 #include "proxy/events/shapes.hpp"
 #include "proxy/fleet/drain.hpp"
@@ -29,6 +30,7 @@ struct Context {
   transport::Workers& workers;
   fleet::Drain& drain;
   const sessions::Snapshots& snapshots;
+  const controls::StopsInForce& stops;
 
   std::shared_ptr<const sessions::Snapshot> snapshot;
   std::shared_ptr<transport::Exchange> exchange;
@@ -43,7 +45,8 @@ struct Context {
   [[nodiscard]] std::optional<std::size_t> limit(std::size_t usual, std::size_t most) const;
   // Whether the gateway drains, or the credential has ended.
   [[nodiscard]] bool must_end_stream() const {
-    return drain.begun() || !snapshots.get()->authenticator.still_accepts(*identity);
+    return drain.begun() || !snapshots.get()->authenticator.still_accepts(*identity) ||
+           controls::stop_that_shuts_out(*stops.get(), *identity) != nullptr;
   }
   // `co_await context.scan(…)` does a pass over that many bytes, on a worker if they are many.
   template <typename Work>

@@ -16,16 +16,28 @@ constexpr auto official_types = std::to_array<std::string_view>(
 
 Answer unreadable(const std::string& reason) { return Answer::error(503, "The log cannot be read: " + reason + '.'); }
 
+// The SDKs take an empty page for the end of the list.
+store::Read<store::Page> read_shown(store::Store& store, store::Query query, const EventFilter& shows) {
+  while (true) {
+    auto page = co_await store.read(query);
+    if (!page || !shows) co_return page;
+    std::erase_if(page->events, std::not_fn(shows));
+    if (!page->events.empty() || !page->more) co_return page;
+    (query.descending ? query.before : query.after) = page->read_to;
+  }
+}
+
 }  // namespace
 
 Task<Answer> list_log(Context& context) { return answer_events(context, EventRoute::list); }
 Task<Answer> stream_log(Context& context) { return answer_events(context, EventRoute::stream); }
 Task<Answer> export_log(Context& context) { return answer_events(context, EventRoute::export_all); }
 
-Task<Answer> answer_events(Context& context, EventRoute route, std::string session_id) {
+Task<Answer> answer_events(Context& context, EventRoute route, std::string session_id, EventFilter shows) {
   const fleet::Drain::Work work(context.drain);
   const auto must_end = [&] { return context.must_end_stream(); };
   StreamOptions options{must_end, session_id.empty() ? "" : "session.deleted"};
+  options.shows = std::move(shows);
   if (!session_id.empty()) options.default_types.assign(official_types.begin(), official_types.end());
   if (route != EventRoute::stream) co_await context.journal.flush();
   co_return co_await answer_events(context.store, *context.exchange, route, std::move(session_id), std::move(options));
@@ -38,7 +50,7 @@ Task<Answer> answer_events(store::Store& store, transport::Exchange& exchange, E
   if (query->types.empty()) query->types = options.default_types;
 
   if (route == EventRoute::list) {
-    const auto page = co_await store.read(*query);
+    auto page = co_await read_shown(store, *query, options.shows);
     co_return page ? Answer::ok(event_page_json(*page, query->descending)) : unreadable(page.error());
   }
   if (route == EventRoute::stream) {

@@ -12,7 +12,8 @@ transport::Task<Answer> export_log(Context& context);
 
 // The events of the whole log, or with a `session_id` of that session, which the caller must be allowed to read.
 // A stream ends when the gateway drains, the credential is revoked or the session is deleted.
-transport::Task<Answer> answer_events(Context& context, EventRoute route, std::string session_id = {});
+transport::Task<Answer> answer_events(Context& context, EventRoute route, std::string session_id = {},
+                                      EventFilter shows = {});
 // The part of that which needs no gateway.
 transport::Task<Answer> answer_events(store::Store& store, transport::Exchange& exchange, EventRoute route,
                                       std::string session_id, StreamOptions options);

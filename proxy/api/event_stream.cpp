@@ -96,6 +96,7 @@ store::Read<std::optional<store::Seq>> stream_start(store::Store& store, const t
 
 Task<> stream_events(store::Store& store, transport::Exchange& exchange, store::Query query, StreamOptions options) {
   const std::string last_type = options.last_type;
+  const EventFilter shows = options.shows;
   Outlet outlet(exchange, transport::sse_media_type, std::move(options));
   for (bool ended = false; !ended;) {
     co_await store.wait_past(query.after, outlet.ending());
@@ -104,6 +105,7 @@ Task<> stream_events(store::Store& store, transport::Exchange& exchange, store::
     if (!page) co_return;
     std::string frames;
     for (const store::Event& event : page->events) {
+      if (shows && !shows(event)) continue;
       frames += transport::sse_frame(event.type, id_of(event), event.json);
       ended = !last_type.empty() && event.type == last_type;
       if (ended) break;

@@ -8,6 +8,8 @@
 // Replies that carry many events. Each holds one page in memory at most, however slow its reader is.
 namespace mcpgate::api {
 
+using EventFilter = std::function<bool(const store::Event&)>;
+
 struct StreamOptions {
   // Asked a few times a second. True ends the stream, as when the gateway drains.
   std::function<bool()> must_end;
@@ -19,6 +21,8 @@ struct StreamOptions {
   // For an export in CSV, and what gives its lines if they are not the log's events.
   std::string_view csv_header;
   std::function<store::Read<store::Page>(const store::Query&)> read;
+  // For a reader who may see only some of the events. Exports do not take one.
+  EventFilter shows;
 };
 
 // The seq after which a stream starts: that of the request's Last-Event-ID, or else the head. Nothing if the header

@@ -81,7 +81,9 @@ struct Stepper {
   std::optional<Step> operator()(const happening::Closed& closed) const {
     if (!ask.may_still_run()) return {};
     // A host may have read the approval in the log, and run the call.
-    const bool may_have_run = ask.use.runs_in_host() && ask.state() == State::allowed;
+    // A restored store does not know what became of its asks.
+    const bool may_have_run =
+        (ask.use.runs_in_host() && ask.state() == State::allowed) || closed.closure.code == "restored";
     return Step{.next = stage(closed.held_elsewhere ? State::denied : State::gone,
                               std::string(first_text(closed.closure.reply.body))),
                 .erases_input = true,

@@ -51,15 +51,7 @@ bool Asks::take_without_waiting(const AskPtr& ask, const Happening& happened) {
 }
 
 Task<> Asks::void_all(Selector selected, Closure closure) {
-  std::erase_if(standing_, [&](const auto& entry) {
-    if (!selected(entry.second.scope)) return false;
-    store::Commit commit = events::commit_of(
-        events::authored_event("gateway.standing_approval_revoked", {.session_id = entry.second.scope.session_id},
-                               json::Object().raw("standing_approval", entry.second.json()).take()));
-    commit.changes.push_back(entry.second.removal());
-    parts_.store.append(std::move(commit));
-    return true;
-  });
+  revoke_standing_approvals([&](const StandingApproval& approval) { return selected(approval.scope); });
   co_await end_all_unrun(index_.select([&](const Ask& ask) { return ask.may_still_run() && selected(ask.use.facets); }),
                          std::move(closure));
 }
@@ -103,6 +95,7 @@ Task<> Asks::end_unrun(AskPtr ask, std::optional<Closure> closure) {
 }
 
 Task<> Asks::expire() {
+  follow_clock();
   const store::Time now = parts_.now();
   std::erase_if(standing_, [&](const auto& entry) {
     if (entry.second.expires <= now) parts_.store.append({.changes = {entry.second.removal()}});

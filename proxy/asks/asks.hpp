@@ -130,6 +130,8 @@ class Asks {
   // Ends the selected asks that may still run, and the selected standing approvals.
   using Selector = std::function<bool(const store::Facets&)>;
   transport::Task<> void_all(Selector selected, Closure closure);
+  // Ends the standing approvals that the selected principals gave, and the asks that they allowed and have not run.
+  transport::Task<> void_answers_of(std::function<bool(std::string_view approver)> selected, Closure closure);
   // Ends one session's asks, and leaves its standing approvals.
   transport::Task<> void_asks_of(std::string session_id, Closure closure);
 
@@ -159,6 +161,10 @@ class Asks {
   transport::Task<> end_unrun(AskPtr ask, std::optional<Closure> closure);
   transport::Task<> end_all_unrun(std::vector<AskPtr> asks, std::optional<Closure> closure);
   transport::Task<> expire();
+  void revoke_standing_approvals(const std::function<bool(const StandingApproval&)>& selected);
+  // Keeps time limits from growing when the clock is set back.
+  void follow_clock();
+  void take_back_time(store::Time::duration step);
   void offer(const Ask& ask) const;
   void offer_to_session(const std::string& session_id) const;
   static void tell(const std::shared_ptr<Waiter>& waiter, std::optional<mcp::Reply> reply);
@@ -202,6 +208,8 @@ class Asks {
   Statuses statuses_{parts_.store};
   transport::Wakeup recorded_;
   transport::Periodic expiry_;
+  std::optional<store::Time::duration> clock_lead_;  // of the wall clock over the steady one
+  store::Time next_look_for_future_;
 };
 
 // The sealed input of an ask that is open, or is approved and for a host to run. From any loop.

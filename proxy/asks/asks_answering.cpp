@@ -126,6 +126,7 @@ Task<std::expected<Asks::Answer, AskError>> Asks::prepare(const events::Author& 
         .same = std::move(confirmation.same),
         .same_digest = *digest,
         .approvers = ask->approvers};
+    answer.grants->since = parts_.now();
   }
   if (answer.grants) answer.grants->tool_use_id = ask->use.id.text();
   const std::string message = events::stored_text(*parts_.config.get()->policy.secrets, confirmation.deny_message,

@@ -27,6 +27,7 @@ void Asks::let_go(Ask& ask) {
 }
 
 Task<std::expected<void, AskError>> Asks::join(AskedCall& call, std::shared_ptr<Waiter> waiter) {
+  follow_clock();
   const AskPtr twin = co_await take_over(call);
   if (!twin) co_return co_await record(call, std::move(waiter));
   waiter->took_over = true;
@@ -123,6 +124,7 @@ void Asks::leave(const std::shared_ptr<Waiter>& waiter, bool reply_delivered) {
 Task<std::expected<events::Permitted, AskError>> Asks::spend(std::shared_ptr<Waiter> waiter, store::NewEvent dispatched,
                                                              upstream::Permit::Terms terms) {
   const AskPtr ask = waiter->ask_;
+  follow_clock();
   const std::optional<Step> step = step_of(*ask, happening::Spent{fleet_.self()});
   if (!step) co_return std::unexpected(AskError::lapsed());
   store::Commit commit;
@@ -150,7 +152,7 @@ void Asks::finish(const std::shared_ptr<Waiter>& waiter, events::Outcome outcome
   if (ask->waiter) tell(ask->waiter, reply);
   if (ask->state() != Ask::State::finished || outcome == events::Outcome::unknown) return;
   ask->undelivered_lease = transport::ByteBudget::Lease(kept_replies_);
-  if (ask->undelivered_lease.resize(json::footprint(reply.document))) ask->undelivered = reply;
+  if (ask->undelivered_lease.resize_within_limit(json::footprint(reply.document))) ask->undelivered = reply;
 }
 
 Task<> Asks::close(std::shared_ptr<Waiter> waiter, Closure closure) {

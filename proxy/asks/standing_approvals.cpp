@@ -17,6 +17,7 @@ StandingApproval StandingApproval::from_row(const store::Row& row) {
                             .same_digest = text("same_digest"),
                             .approvers = policy::Approvers::stored(value["approvers"])};
   approval.tool_use_id = text("tool_use_id");
+  approval.since = store::parse_time(text("since")).value_or(store::Time());
   for (const json::Value pointer : value["same"].elements()) approval.same.emplace_back(pointer.string());
   return approval;
 }
@@ -26,7 +27,11 @@ store::Change StandingApproval::insertion() const {
           .table = std::string(table),
           .key = id,
           .state = "active",
-          .value = json::Object().merge(json()).string("same_digest", same_digest).take()};
+          .value = json::Object()
+                       .merge(json())
+                       .string("same_digest", same_digest)
+                       .string("since", store::format_time(since))
+                       .take()};
 }
 
 store::Change StandingApproval::removal() const {

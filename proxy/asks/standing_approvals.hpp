@@ -23,6 +23,7 @@ struct StandingApproval {
   std::string same_digest;        // keyed, since the values may be secret
   policy::Approvers approvers;    // it covers only asks that have the same ones
   std::string tool_use_id;        // the ask that it came of, whose arguments show what it covers
+  store::Time since;
 
   static StandingApproval from_row(const store::Row& row);
   [[nodiscard]] store::Change insertion() const;

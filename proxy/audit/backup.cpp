@@ -12,7 +12,7 @@ store::Verdict back_up(const std::filesystem::path& data_folder, const std::file
   if (exists(file)) throw std::runtime_error(file.string() + " exists already");
   sqlite::open_to_read(data_folder);  // says what is wrong with a folder that holds no store
   DraftFile draft(file);
-  sqlite::copy_database(data_folder / sqlite::database_name, draft.path());
+  sqlite::make_backup(data_folder / sqlite::database_name, draft.path());
   store::Verdict verdict = store::verify_store(*sqlite::connect(draft.path(), sqlite::Access::read));
   draft.publish();
   return verdict;

@@ -87,18 +87,20 @@ Authenticator::Authenticator(const config::Config& config, std::span<const confi
                        .agents = config.agents,
                        .tokens = TokenCache(),
                        .pass_key = transport::hmac_sha256(master_key, "console passes")}) {
-  const std::string& default_agent = config.agents.front()->name;
+  KeyTerms terms(config);
   for (const auto keys : {std::span(config.auth.keys), generated_keys}) {
     for (const config::Key& key : keys) {
-      Identity identity = identity_of(key, default_agent);
+      Identity identity = identity_of(key);
+      terms.apply(identity);
       identity.proof = Proof::configured_key;
       identity.fingerprint = transport::sha256({key.secret}).bytes;
       state_->configured.add(std::move(identity));
     }
   }
   if (!config.auth.anonymous) return;
-  state_->anonymous =
-      std::make_shared<const Identity>(identity_of({.name = "anonymous", .roles = {Role::agent}}, default_agent));
+  Identity anonymous = identity_of({.name = "anonymous", .roles = {Role::agent}});
+  terms.apply(anonymous);
+  state_->anonymous = std::make_shared<const Identity>(std::move(anonymous));
   state_->configured.ownerless.insert(state_->anonymous->credential);
 }
 
@@ -155,7 +157,7 @@ transport::Task<std::expected<std::shared_ptr<const Identity>, Rejection>> Authe
 bool Authenticator::still_accepts(const Identity& identity) const {
   if (identity.proof == Proof::token) return state_->accepts_token(identity);
   const auto known = state_->same_key(identity);
-  return known && known->actor.groups == identity.actor.groups;
+  return known && known->actor.groups == identity.actor.groups && known->barred_servers == identity.barred_servers;
 }
 
 bool Authenticator::keeps_session_of(const Identity& owner) const {

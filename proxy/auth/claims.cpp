@@ -134,21 +134,33 @@ std::expected<Identity, Rejection> read_claims(const Jwt& token, const config::O
   return identity;
 }
 
+bool is_in(const Identity& identity, const config::GroupGrant& grant) {
+  return identity.actor.groups && std::ranges::count(*identity.actor.groups, grant.group) != 0;
+}
+
+std::vector<std::string> servers_barred_to(const Identity& identity, const std::vector<config::GroupGrant>& grants) {
+  std::set<std::string> reserved;
+  std::set<std::string> granted;
+  for (const config::GroupGrant& grant : grants) {
+    reserved.insert(grant.servers.begin(), grant.servers.end());
+    if (is_in(identity, grant)) granted.insert(grant.servers.begin(), grant.servers.end());
+  }
+  std::vector<std::string> barred;
+  std::ranges::set_difference(reserved, granted, std::back_inserter(barred));
+  return barred;
+}
+
 std::optional<Rejection> apply_groups(Identity& identity, const config::Oidc& oidc, const std::string& default_agent) {
   const std::optional<std::vector<std::string>>& groups = identity.actor.groups;
   const bool is_person = identity.roles.any_of({Role::person});
   bool listed = false;
-  std::set<std::string> reserved;
-  std::set<std::string> granted;
   for (const config::GroupGrant& grant : oidc.groups) {
     // The group's agent may be stricter than the default one.
     if (!groups && !grant.agent.empty() && !is_person)
       return Rejection{"unknown_groups", "The token does not list its groups, which choose the agent.", 403};
     identity.names_agent = identity.names_agent || !grant.agent.empty();
-    reserved.insert(grant.servers.begin(), grant.servers.end());
-    if (!groups || std::ranges::count(*groups, grant.group) == 0) continue;
+    if (!is_in(identity, grant)) continue;
     listed = true;
-    granted.insert(grant.servers.begin(), grant.servers.end());
     if (identity.actor.agent.empty()) identity.actor.agent = grant.agent;
     if (!is_person) continue;
     for (const Role role : grant.roles) identity.roles.add(role);
@@ -156,7 +168,7 @@ std::optional<Rejection> apply_groups(Identity& identity, const config::Oidc& oi
   if (oidc.require_group && !listed)
     return Rejection{"no_group", "The token lists none of the groups that may use this gateway.", 403};
   if (identity.actor.agent.empty()) identity.actor.agent = default_agent;
-  std::ranges::set_difference(reserved, granted, std::back_inserter(identity.barred_servers));
+  identity.barred_servers = servers_barred_to(identity, oidc.groups);
   return {};
 }
 

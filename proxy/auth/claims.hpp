@@ -24,4 +24,8 @@ std::expected<Identity, Rejection> read_claims(const Jwt& token, const config::O
 // Gives a verified identity the agent, servers and roles of its groups. Says why if it may not come in.
 std::optional<Rejection> apply_groups(Identity& identity, const config::Oidc& oidc, const std::string& default_agent);
 
+bool is_in(const Identity& identity, const config::GroupGrant& grant);
+// Those that are reserved for groups, and for none of this identity's.
+std::vector<std::string> servers_barred_to(const Identity& identity, const std::vector<config::GroupGrant>& grants);
+
 }  // namespace mcpgate::auth

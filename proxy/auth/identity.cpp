@@ -16,13 +16,13 @@ std::shared_ptr<const config::Agent> Identity::view_of(std::shared_ptr<const con
   return narrowed;
 }
 
-Identity identity_of(const config::Key& key, const std::string& default_agent) {
-  Identity identity{.actor = {.principal = key.owner.empty() ? key.name : key.owner,
-                              .groups = key.groups,
-                              .agent = key.agent.empty() ? default_agent : key.agent},
-                    .credential = key.name,
-                    .has_owner = !key.owner.empty(),
-                    .names_agent = !key.agent.empty()};
+Identity identity_of(const config::Key& key) {
+  Identity identity{
+      .actor = {.principal = key.owner.empty() ? key.name : key.owner, .groups = key.groups, .agent = key.agent},
+      .credential = key.name,
+      .has_owner = !key.owner.empty(),
+      .names_agent = !key.agent.empty(),
+      .has_own_agent = !key.agent.empty()};
   for (const Role role : key.roles) identity.roles.add(role);
   return identity;
 }

@@ -34,8 +34,9 @@ struct Identity {
   policy::Actor actor;
   std::string credential;  // its name, never its secret
   Roles roles;
-  bool has_owner = false;    // the principal is a person or service that several keys may share
-  bool names_agent = false;  // so it may use no other
+  bool has_owner = false;      // the principal is a person or service that several keys may share
+  bool names_agent = false;    // so it may use no other
+  bool has_own_agent = false;  // a key that names one itself, rather than through a group
 
   Proof proof = Proof::none;
   std::array<char, 32> fingerprint{};  // of the key, or of the provider's key that signed the token
@@ -44,6 +45,7 @@ struct Identity {
   std::shared_ptr<const config::Oidc> settings;
   std::string token;                    // for the identity provider alone, which may exchange it
   std::vector<std::string> only_paths;  // empty: it is good for every MCP endpoint
+  // For keys too.
   std::vector<std::string> barred_servers;
   std::shared_ptr<const config::Agent> whole_agent;
   std::shared_ptr<const config::Agent> narrowed_agent;
@@ -58,8 +60,8 @@ struct Identity {
   [[nodiscard]] std::shared_ptr<const config::Agent> view_of(std::shared_ptr<const config::Agent> agent) const;
 };
 
-// Its proof is left for the caller to fill in.
-Identity identity_of(const config::Key& key, const std::string& default_agent);
+// Its proof is left for the caller to fill in, and the rest to KeyTerms.
+Identity identity_of(const config::Key& key);
 // Of the roles that can be given.
 std::vector<std::string> names_of(Roles roles);
 

@@ -12,7 +12,7 @@ namespace {
 std::string describe(const Keyring::NewKey& key, std::string_view creator) {
   return json::Object()
       .string("name", key.terms.name)
-      .raw("roles", json::string_array(names_of(identity_of(key.terms, {}).roles)))
+      .raw("roles", json::string_array(names_of(identity_of(key.terms).roles)))
       .raw("groups", key.groups_unknown ? "null" : json::string_array(key.terms.groups))
       .optional_string("owner", key.terms.owner)
       .optional_string("agent", key.terms.agent)
@@ -23,7 +23,7 @@ std::string describe(const Keyring::NewKey& key, std::string_view creator) {
       .take();
 }
 
-Identity identity_in(const store::Row& row, const std::string& default_agent) {
+Identity identity_in(const store::Row& row, KeyTerms& terms) {
   const json::Document value = json::Document::trusted(row.value);
   config::Key key{
       .name = row.key, .owner = std::string(value["owner"].string()), .agent = std::string(value["agent"].string())};
@@ -32,8 +32,9 @@ Identity identity_in(const store::Row& row, const std::string& default_agent) {
     const auto* const name = std::ranges::find(config::role_names, role.string());
     if (name != config::role_names.end()) key.roles.push_back(static_cast<Role>(name - config::role_names.begin()));
   }
-  Identity identity = identity_of(key, default_agent);
+  Identity identity = identity_of(key);
   if (value["groups"].is_null()) identity.actor.groups.reset();
+  terms.apply(identity);
   identity.proof = Identity::Proof::stored_key;
   transport::from_hex(row.state).value_or("").copy(identity.fingerprint.data(), identity.fingerprint.size());
   if (value["expires_at"].is_string())
@@ -63,12 +64,12 @@ Keyring::Keyring(store::Store& store, StoredKeys& published) : store_(store), cu
   current_.set(std::make_shared<KeyIndex>());
 }
 
-void Keyring::use_default_agent(std::string name) {
-  if (std::exchange(default_agent_, std::move(name)) == default_agent_) return;
+void Keyring::use_terms(KeyTerms terms) {
+  if (std::exchange(terms_, std::move(terms)).equals(terms_)) return;
   auto index = std::make_shared<KeyIndex>();
   for (const auto before = current(); const auto& [digest, known] : before->by_digest) {
     Identity identity = *known;
-    if (!identity.names_agent) identity.actor.agent = default_agent_;
+    terms_.apply(identity);
     index->add(std::move(identity));
   }
   current_.set(std::move(index));
@@ -81,7 +82,7 @@ void Keyring::follow(std::span<const store::News::Item> items) {
   std::erase_if(index->by_digest, [&](const auto& entry) { return names.contains(entry.second->credential); });
   for (const store::News::Item& item : items) {
     index->ownerless.erase(item.key);
-    if (item.row) index->add(identity_in(*item.row, default_agent_));
+    if (item.row) index->add(identity_in(*item.row, terms_));
   }
   current_.set(std::move(index));
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "proxy/auth/identity.hpp"
+#include "proxy/auth/key_terms.hpp"
 #include "proxy/store/store.hpp"
 #include "transport/published.hpp"
 
@@ -42,8 +43,7 @@ class Keyring {
   Keyring(store::Store& store, StoredKeys& published);
 
   void follow(std::span<const store::News::Item> items);
-  // For the keys that name no agent.
-  void use_default_agent(std::string name);
+  void use_terms(KeyTerms terms);
   [[nodiscard]] std::shared_ptr<const KeyIndex> current() const { return current_.get(); }
 
   // Each key's description in JSON, in the order of their names.
@@ -57,7 +57,7 @@ class Keyring {
   void replace(const std::string& name, const std::optional<store::Row>& row);
 
   store::Store& store_;
-  std::string default_agent_;
+  KeyTerms terms_;
   StoredKeys& current_;
 };
 

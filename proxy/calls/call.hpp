@@ -66,7 +66,7 @@ struct Ending {
   enum class Kind : std::uint8_t {
     ran,         // or was handed to the host
     not_run,     // refused, denied, or closed while it was held
-    withheld,    // recorded as allowed, and then stopped before it was sent
+    withheld,    // no event shows its denial: it was recorded as allowed, or is only counted
     pending,     // its ask stays
     ask_over,    // the earlier ask that it came for is no more
     unrecorded,  // the store is failing

@@ -78,7 +78,7 @@ class Passage {
       co_await read_marks(marks);
     const auto work = [&](policy::SessionMemory* memory) {
       decision_ = judge(call_, *path_.stops.get(), marks, memory);
-      if (!hold_ && !decision_.referral) draft();
+      if (!hold_ && !recorded_ && !decision_.referral) draft();
     };
     const Target& target = call_.target;
     if (target.setting.policy == policy::PermissionPolicy::automatic ||
@@ -89,7 +89,7 @@ class Passage {
     }
     if (!decision_.referral) co_return;
     co_await check_call(path_, call_, decision_, hold_ != nullptr);
-    if (!hold_) co_await path_.workers.run_if(is_large(), principal(), [this] { draft(); });
+    if (!hold_ && !recorded_) co_await path_.workers.run_if(is_large(), principal(), [this] { draft(); });
   }
 
   Task<> read_marks(std::vector<policy::Mark>& marks) {
@@ -215,7 +215,12 @@ class Passage {
 
   Task<Recorded> record_denial() {
     Ending ending{.reply = call_.denial(decision_)};
-    if (const auto use = co_await path_.journal.record_deny(std::move(draft_.event))) {
+    // A caller that has been told to stop, or to slow down, must not fill the disk by going on.
+    const policy::Reason& reason = decision_.reason;
+    if ((reason.code == policy::reason::rate_limited || reason.code == policy::reason::stopped) &&
+        path_.refusals.count_if_flood(call_.author(), reason, draft_.event.fields.size())) {
+      ending.kind = Ending::Kind::withheld;
+    } else if (const auto use = co_await path_.journal.record_deny(std::move(draft_.event))) {
       path_.journal.append(
           events::tool_result_event(*use, events::Outcome::not_run, ending.reply, *call_.snapshot->secrets, "denied"));
       ending.event = use->id;
@@ -230,12 +235,31 @@ class Passage {
     co_return (co_await record_denial()).error();
   }
 
+  // The commit may have taken long, and a stop, a revocation or a reload in that time binds this call too.
   Task<Ran> run(events::Permitted& permitted) {
-    // The commit may have taken long, and a stop in that time binds this call too.
+    if (reloaded()) return run_after_reload(permitted);
     const Target& target = call_.target;
-    auto stop = policy::stop_reason(*path_.stops.get(), target.server_name(), target.tool_name(), principal());
-    if (stop) return withhold(*std::move(stop));
+    if (auto stop = policy::stop_reason(*path_.stops.get(), target.server_name(), target.tool_name(), principal()))
+      return withhold(*std::move(stop));
+    if (!call_.snapshot->authenticator.still_accepts(call_.identity) && !call_.identity.expired())
+      return withhold({"revoked", {}, "The caller's key was removed or changed."});
     return decision_.marks.empty() ? call_.run(permitted) : run_marking(permitted);
+  }
+
+  Task<Ran> run_after_reload(events::Permitted& permitted) {
+    const policy::Reason changed{"policy_changed", {}, "The policy changed while the call was recorded. Repeat it."};
+    const std::string server(call_.target.server_name());
+    const std::string tool = call_.target.name;
+    const std::size_t marks = decision_.marks.size();
+    permitted.permit.use_copies(server, tool);
+    recorded_ = true;
+    if (co_await find()) co_return co_await withhold(changed);
+    co_await decide();
+    if (decision_.permission == Permission::deny) co_return co_await withhold(decision_.reason);
+    const bool holds = hold_ ? !hold_->objection(decision_) : decision_.permission == Permission::allow;
+    if (!holds || call_.target.server_name() != server || call_.target.name != tool || decision_.marks.size() > marks)
+      co_return co_await withhold(changed);
+    co_return co_await run(permitted);
   }
 
   // While a slow call runs, its marks may expire or be cleared, and its result must not arrive without them.
@@ -250,8 +274,10 @@ class Passage {
         events::Outcome::unknown, server_unavailable};
   }
 
-  Task<Ran> withhold(policy::Reason stop) {
-    co_return Ran{call_.denial({.reason = std::move(stop)}), events::Outcome::not_run, policy::reason::stopped};
+  Task<Ran> withhold(policy::Reason reason) {
+    withheld_ = true;
+    turn_down(std::move(reason));
+    co_return Ran{call_.denial(decision_), events::Outcome::not_run, decision_.reason.code};
   }
 
   Task<Ending> close(const events::Use& use, Ran ran) {
@@ -266,13 +292,14 @@ class Passage {
       path_.store.append(std::move(commit));
     }
     if (hold_) hold_->finish(ran.outcome, ran.reply);
-    const bool withheld = ran.failure == policy::reason::stopped;
-    co_return Ending{withheld ? Ending::Kind::withheld : Ending::Kind::ran, std::move(ran.reply), use.id};
+    co_return Ending{withheld_ ? Ending::Kind::withheld : Ending::Kind::ran, std::move(ran.reply), use.id};
   }
 
   const Path& path_;
   Call& call_;
   bool stale_ = false;  // the call's snapshot
+  bool recorded_ = false;
+  bool withheld_ = false;
   policy::Decision decision_;
   Draft draft_;
   std::unique_ptr<Hold> hold_;

@@ -5,9 +5,11 @@
 #include "proxy/cli/gateway_client.hpp"
 #include "proxy/cli/text.hpp"
 #include "proxy/config/data_folder.hpp"
+#include "proxy/controls/restoring.hpp"
+#include "proxy/store/configured.hpp"
 #include "proxy/store/signing.hpp"
 
-// `audit key`, `audit checkpoint` and `audit erase`.
+// `audit key`, `audit checkpoint`, `audit erase` and `store restored`.
 namespace mcpgate::cli {
 namespace {
 
@@ -66,8 +68,28 @@ class AuditErase final : public Command {
   ClientOptions client_;
 };
 
+class StoreRestored final : public Command {
+ public:
+  Options options() override { return {config_.file_option(), config_.data_option()}; }
+
+  Exit run() override {
+    const std::optional<config::Config> config = config_.load();
+    if (!config) return Exit::usage;
+    store::open_configured_to_read(*config);  // says what is wrong if there is no store
+    transport::Loop loop;
+    const std::unique_ptr<store::Store> store = store::open_configured(*config);
+    loop.run(controls::declare_restored(*store, {}));
+    store->close();
+    return Exit::done;
+  }
+
+ private:
+  ConfigOptions config_;
+};
+
 }  // namespace
 
+std::unique_ptr<Command> store_restored_command() { return std::make_unique<StoreRestored>(); }
 std::unique_ptr<Command> audit_key_command() { return std::make_unique<AuditKey>(); }
 std::unique_ptr<Command> audit_checkpoint_command() { return std::make_unique<AuditCheckpoint>(); }
 std::unique_ptr<Command> audit_erase_command() { return std::make_unique<AuditErase>(); }

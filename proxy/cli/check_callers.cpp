@@ -36,7 +36,7 @@ class CallerLint {
     if (config_.auth.oidc) return;
     std::set<std::string> people;
     for (const config::Key& key : config_.auth.keys) {
-      const auth::Identity identity = auth::identity_of(key, {});
+      const auth::Identity identity = auth::identity_of(key);
       const bool is_named =
           quorum.groups.empty() || std::ranges::find_first_of(key.groups, quorum.groups) != key.groups.end();
       if (is_named && identity.may({auth::Role::approver})) people.insert(identity.actor.principal);

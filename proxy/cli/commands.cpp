@@ -12,14 +12,14 @@ Factory hook_claude_code_command;
 Factory keys_create_command, keys_list_command, keys_revoke_command, login_command, logout_command;
 Factory bundle_command;
 Factory reseal_command;
-Factory import_command, stdio_command, stop_command, resume_command;
+Factory import_command, stdio_command, stop_command, resume_command, offboard_command;
 Factory approvals_list_command, approvals_watch_command, approvals_allow_command, approvals_deny_command;
 Factory approvals_standing_command, approvals_revoke_command;
 Factory tools_list_command, tools_diff_command, tools_accept_command;
 Factory audit_tail_command, audit_query_command, audit_export_command, audit_verify_command;
 Factory audit_key_command, audit_checkpoint_command, audit_erase_command, audit_backup_command;
 Factory audit_calls_command, suggest_command;
-Factory store_move_command;
+Factory store_move_command, store_restored_command;
 
 std::vector<CommandRow> command_table() {
   return {
@@ -56,6 +56,7 @@ std::vector<CommandRow> command_table() {
 
       {"stop", "Block a tool, a server, a principal or everything, at once", stop_command},
       {"resume", "Lift a stop, or with --all every stop", resume_command},
+      {"offboard", "End all of a person's access", offboard_command},
       {"reseal", "Encrypt all stored credentials under the current key", reseal_command},
 
       {"marks", "See what conversations are known to have read"},
@@ -82,6 +83,7 @@ std::vector<CommandRow> command_table() {
 
       {"store", "Change where the log and the state are kept"},
       {"store move", "Copy a stopped gateway's SQLite store to its config's PostgreSQL database", store_move_command},
+      {"store restored", "Say that the store was restored from a copy, which stops everything", store_restored_command},
   };
 }
 

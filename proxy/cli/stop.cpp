@@ -1,12 +1,13 @@
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <thread>
 
 #include "mcp/json/writer.hpp"
-#include "mcp/spelling.hpp"
-#include "policy/builtin_tools.hpp"
 #include "proxy/cli/gateway_client.hpp"
 #include "proxy/cli/listing.hpp"
+#include "proxy/config/data_folder.hpp"
+#include "proxy/config/files.hpp"
+#include "proxy/service/shutting_out.hpp"
 
 namespace mcpgate::cli {
 namespace {
@@ -21,8 +22,8 @@ struct Selection {
 
   Options options() {
     return {{"--server", "Calls to this server", &server},
-            {"--tool", "Calls of this tool, by the server's own name for it", &tool},
-            {"--principal", "Calls by this principal", &principal},
+            {"--tool", "Calls of this tool, by its own name or the one that hosts see", &tool},
+            {"--principal", "Calls by this principal. Alone, all that it does", &principal},
             {"--all", "Everything", &all}};
   }
 
@@ -51,26 +52,27 @@ void print_stops(const Listing& listing, json::Value stops) {
   listing.print(stops, {"SERVER", "TOOL", "PRINCIPAL", "STOPPED BY", "SINCE", "MESSAGE"}, row, "Nothing is stopped.");
 }
 
-// The stop stands all the same: the tool may be a host's own, or be listed later.
-void warn_of_unknown_tool(GatewayClient& client, const Selection& selection) {
-  const json::Document tools = client.list(with_query("/v1/gateway/tools", {{"server", selection.server}}));
-  std::vector<std::string_view> names;
-  for (const json::Value tool : tools.root().elements()) {
-    if (tool["name"].is_string()) names.push_back(tool["name"].string());
+// For a gateway that refuses the data folder's admin key, or has none.
+void resume_as_owner(const std::filesystem::path& folder, const std::string& body) {
+  using namespace std::chrono_literals;
+  const std::filesystem::path answer_file = folder / service::resume_answer_name;
+  remove(answer_file);
+  config::write_private_file(folder / service::resume_request_name, body);
+  for (const auto deadline = transport::Clock::now() + 30s; !exists(answer_file); std::this_thread::sleep_for(50ms)) {
+    if (transport::Clock::now() < deadline) continue;
+    remove(folder / service::resume_request_name);
+    throw std::runtime_error("the gateway did not answer the request in " + folder.string());
   }
-  if (selection.server.empty()) std::ranges::copy(policy::builtin_tool_names(), std::back_inserter(names));
-  if (std::ranges::count(names, selection.tool) > 0) return;
-  const std::string warning = fmt::format(
-      "this stop may block nothing: --tool takes the server's own name, without wildcards, and {} is not listed{}",
-      json::quote(selection.tool), mcp::spelling_hint(selection.tool, names));
-  std::fflush(stdout);
-  fmt::print(stderr, "warning: {}\n", printable(warning));
+  const json::Document answer = json::Document::trusted(or_fail(config::read_file(answer_file)));
+  remove(answer_file);
+  if (answer["status"].integer() != 200) throw std::runtime_error(std::string(answer["text"].string()));
 }
 
 class Stop final : public Command {
   Options options() override {
     return selection_.options() +
            Options{{"-m,--message", "What callers are told", &message_},
+                   {"--force", "Also if a name matches nothing that the gateway knows", &force_},
                    {"--list", "Show the stops that are in force", &list_},
                    listing_.option()} +
            gateway_.options();
@@ -82,37 +84,93 @@ class Stop final : public Command {
       print_stops(listing_, GatewayClient(gateway_).list(std::string(stops_path)).root());
       return Exit::done;
     }
-    std::string body = selection_.body().optional_string("message", message_).take();
-    GatewayClient client(gateway_);
-    const json::Document stop = client.post(stops_path, std::move(body));
+    json::Object body = selection_.body().optional_string("message", message_);
+    if (force_) body.boolean("force", true);
+    const json::Document stop = GatewayClient(gateway_).post(stops_path, body.take());
     fmt::print("{}\n", listing_.as_json ? printable_json(stop.root()) : "Stopped " + selection_.words() + ".");
-    if (!selection_.tool.empty()) warn_of_unknown_tool(client, selection_);
     return Exit::done;
   }
 
   Selection selection_;
   std::string message_;
+  bool force_ = false;
   bool list_ = false;
   Listing listing_;
   ClientOptions gateway_;
 };
 
 class Resume final : public Command {
-  Options options() override { return selection_.options() + gateway_.options(); }
+  Options options() override {
+    return selection_.options() +
+           Options{{"--keep-others", "With --all, lift only the stop of everything", &keep_others_}} +
+           gateway_.options();
+  }
 
   Exit run() override {
-    std::string body = selection_.body().take();
+    json::Object request = selection_.body();
+    if (keep_others_) request.boolean("keep_others", true);
+    const std::string body = request.take();
+    const std::string lifted = selection_.all && !keep_others_ ? "every stop" : "the stop on " + selection_.words();
     GatewayClient client(gateway_);
-    client.post(fmt::format("{}/resume", stops_path), std::move(body));
+    try {
+      client.post(fmt::format("{}/resume", stops_path), body);
+    } catch (const ApiError& refusal) {
+      const bool as_owner =
+          !gateway_.data.empty() && gateway_.key.empty() && config::environment("MCPGATE_API_KEY").value_or("").empty();
+      if (!as_owner || (refusal.status != 401 && refusal.status != 403)) throw;
+      resume_as_owner(gateway_.data, body);
+      fmt::print("Lifted {}, as the owner of the data folder.\n", lifted);
+      return Exit::done;
+    }
     // A wider stop may still cover the same calls.
     const json::Document left = client.list(std::string(stops_path));
-    fmt::print("Lifted {}.{}\n", selection_.all ? "every stop" : "the stop on " + selection_.words(),
-               left.root().size() == 0 ? "" : " Still in force:");
+    fmt::print("Lifted {}.{}\n", lifted, left.root().size() == 0 ? "" : " Still in force:");
     print_stops({}, left.root());
     return Exit::done;
   }
 
   Selection selection_;
+  bool keep_others_ = false;
+  ClientOptions gateway_;
+};
+
+class Offboard final : public Command {
+  Options options() override {
+    return Options{{"NAME", "The person's principal", &name_, true},
+                   {"-m,--message", "Why, for the record", &message_},
+                   {"--force", "Also if the gateway knows nobody of this name", &force_},
+                   {"--json", "Print what was ended as JSON", &as_json_}} +
+           gateway_.options();
+  }
+
+  Exit run() override {
+    const json::Document report = GatewayClient(gateway_).post(
+        fmt::format("/v1/gateway/principals/{}/offboard", transport::percent_encode(name_)),
+        json::Object().optional_string("message", message_).boolean("force", force_).take());
+    if (as_json_) {
+      fmt::print("{}\n", printable_json(report.root()));
+      return Exit::done;
+    }
+    fmt::print("{} has no access any more. Their sessions, asks and standing approvals have ended.\n",
+               printable(name_));
+    const auto list = [&](std::string_view key, std::string_view heading) {
+      std::string names;
+      for (const json::Value name : report[key].elements())
+        names.append(names.empty() ? "" : ", ").append(name.string());
+      if (!names.empty()) fmt::print("{}: {}\n", heading, printable(names));
+    };
+    list("revoked_keys", "Revoked keys");
+    list("unlinked_accounts", "Unlinked accounts");
+    list("deleted_vaults", "Deleted vaults");
+    list("configured_keys", "Keys that are refused now, for you to remove from the config");
+    list("keys_made_for_others", "Keys that they made for others, which still work");
+    return Exit::done;
+  }
+
+  std::string name_;
+  std::string message_;
+  bool force_ = false;
+  bool as_json_ = false;
   ClientOptions gateway_;
 };
 
@@ -120,5 +178,6 @@ class Resume final : public Command {
 
 std::unique_ptr<Command> stop_command() { return std::make_unique<Stop>(); }
 std::unique_ptr<Command> resume_command() { return std::make_unique<Resume>(); }
+std::unique_ptr<Command> offboard_command() { return std::make_unique<Offboard>(); }
 
 }  // namespace mcpgate::cli

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <list>
 #include <system_error>
 
@@ -151,6 +152,11 @@ void create_data_folder(const fs::path& folder) {
   create_data_folder(parent);
   require(::mkdir(folder.c_str(), 0700) == 0 || errno == EEXIST, folder);
   sync_folder(parent);
+}
+
+bool was_used(const fs::path& data_folder) {
+  return std::ranges::any_of(std::array{"master.key", "admin.key", "store.lock"},
+                             [&](const char* name) { return fs::exists(data_folder / name); });
 }
 
 std::string master_key(const Config& config) {

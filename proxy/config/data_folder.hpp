@@ -24,6 +24,9 @@ void create_data_folder(const std::filesystem::path& folder);
 // With mode 0600, in a folder that exists. Readers see the old text or the new one.
 void write_private_file(const std::filesystem::path& path, std::string_view text);
 
+// Whether a gateway has left its keys or its lock there.
+bool was_used(const std::filesystem::path& data_folder);
+
 // The configured one, or else the data folder's, which is made on first use.
 std::string master_key(const Config& config);
 

@@ -13,6 +13,7 @@
 #include "proxy/config/monitoring_reader.hpp"
 #include "proxy/config/sign_in_reader.hpp"
 #include "proxy/config/upstream_auth_reader.hpp"
+#include "transport/linux/system.hpp"
 
 namespace mcpgate::config {
 namespace {
@@ -52,6 +53,9 @@ Limits read_limits(Reader& reader, json::Value object) {
   read_count(reader, fields["json_depth"], 4, 1000, limits.json_depth);
   read_seconds(reader, fields["call_timeout_seconds"], instant, 7 * day, limits.call_timeout);
   read_seconds(reader, fields["session_idle_seconds"], instant, year, limits.session_idle);
+  // A server written for Node or Python takes about half of this.
+  constexpr std::size_t memory_for_a_process = std::size_t{128} << 20U;
+  limits.stdio_processes = std::clamp<std::size_t>(transport::usable_memory() / memory_for_a_process, 16, 4096);
   read_count(reader, fields["stdio_processes"], 1, million, limits.stdio_processes);
   read_count(reader, fields["sessions"], 1, 100 * million, limits.sessions);
   read_seconds(reader, fields["drain_seconds"], 0, day, limits.drain);

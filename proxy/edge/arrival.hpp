@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 
@@ -26,6 +27,7 @@ struct Parts {
   sessions::ApiSessions& api_sessions;
   sessions::CredentialWatch& credential_watch;
   fleet::Places& places;
+  const std::atomic<bool>& policies_differ;  // among the replicas
 
   [[nodiscard]] const calls::Path& path() const { return methods.path; }
   [[nodiscard]] bool among_replicas() const { return places.peers().fleet().shared(); }

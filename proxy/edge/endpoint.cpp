@@ -8,12 +8,14 @@
 #include "proxy/edge/legacy.hpp"
 #include "proxy/edge/modern.hpp"
 #include "proxy/edge/modern_headers.hpp"
+#include "proxy/edge/own_verdict.hpp"
 
 namespace mcpgate::edge {
 namespace {
 
 using transport::Task;
 using Refusal = Arrival::Refusal;
+using Share = transport::ByteBudget::Share;
 
 constexpr std::size_t longest_session_header = 256;
 
@@ -22,24 +24,33 @@ Refusal over_budget() {
           "The gateway is holding too many messages. Try again shortly."};
 }
 
+Refusal no_room_for(std::size_t bytes, const Arrival& arrival) {
+  if (bytes <= arrival.parts.methods.budget.largest_share()) return over_budget();
+  return {413, "too_large", mcp::code::invalid_request,
+          "The message has more bytes and values than limits.buffered_bytes has room for."};
+}
+
 // A request can outlive its connection, so small ones are bounded too. Cancels and answers pass, since they free
 // memory.
-std::optional<Refusal> take_on(Arrival& arrival, const json::Document& body) {
+std::optional<Refusal> take_on(Arrival& arrival, const json::Document& body, Share& share) {
   constexpr std::size_t state_of_a_request = std::size_t{8} << 10U;
   const std::size_t requests = body.root().is_array() ? body.root().size() : body["method"] && body["id"] ? 1 : 0;
-  if (requests != 0 && arrival.parts.methods.budget.overdrawn()) return over_budget();
-  arrival.lease.force(json::footprint(body) - body.text().size() +
-                      (std::min(requests, largest_batch) * state_of_a_request));
+  const std::size_t footprint = json::footprint(body);
+  if (requests != 0 && (arrival.parts.methods.budget.overdrawn() || !share.add_small(footprint + state_of_a_request)))
+    return over_budget();
+  arrival.lease.force(footprint - body.text().size() + (std::min(requests, largest_batch) * state_of_a_request));
   return {};
 }
 
-Task<std::expected<json::Document, Refusal>> read_json(Arrival& arrival) {
+Task<std::expected<json::Document, Refusal>> read_json(Arrival& arrival, Share& share) {
   // A web page can post any other type without asking first.
   if (!arrival.headers().has_media_type("application/json")) {
     co_return std::unexpected(
         Refusal{415, "media_type", mcp::code::invalid_request, "Content-Type must be application/json."});
   }
   const config::Limits& limits = arrival.snapshot->config.limits;
+  const std::size_t announced = arrival.exchange->head().announced_length(limits.message_bytes);
+  if (!share.grow_to(announced)) co_return std::unexpected(no_room_for(announced, arrival));
   auto body = co_await arrival.exchange->read_body(limits.message_bytes);
   if (!body && body.error() == transport::BodyError::too_large) {
     co_return std::unexpected(
@@ -54,11 +65,8 @@ Task<std::expected<json::Document, Refusal>> read_json(Arrival& arrival) {
   const std::string& principal = arrival.identity->actor.principal;
   const std::size_t nodes = co_await workers.scan(body->size(), principal, [&] { return json::node_bytes(*body); });
   arrival.lease = transport::ByteBudget::Lease(arrival.parts.methods.budget);
-  if (!arrival.lease.resize(nodes)) {
-    if (body->size() + nodes <= arrival.parts.methods.budget.limit()) co_return std::unexpected(over_budget());
-    co_return std::unexpected(Refusal{413, "too_large", mcp::code::invalid_request,
-                                      "The message has more values than limits.buffered_bytes has room for."});
-  }
+  if (!share.grow_to(body->size() + nodes, body->size()) || !arrival.lease.resize_within_limit(nodes))
+    co_return std::unexpected(no_room_for(body->size() + nodes, arrival));
   auto parsed = co_await workers.scan(body->size(), principal, [&] {
     return json::Document::parse(*std::move(body), {.max_depth = limits.json_depth});
   });
@@ -194,6 +202,7 @@ Task<> serve_at_its_place(Arrival& arrival, Reading& reading) {
   using enum fleet::Places::Errand;
   const bool calls =
       reading.message && reading.message->method == "tools/call" && !reading.message->params["requestState"];
+  if (calls && reading.message->id && co_await denied_before_forwarding(arrival, *reading.message)) co_return;
   const auto stay = co_await arrival.parts.places.reach(arrival.place, *arrival.exchange, reading.body.text(),
                                                         calls ? new_call : other);
   if (!stay)
@@ -211,11 +220,13 @@ Task<> serve_endpoint(Arrival arrival) {
         {400, "malformed", mcp::code::invalid_request, "Mcpgate-Session is longer than 256 bytes."});
   }
   Reading reading;
+  Share share(arrival.parts.methods.budget, arrival.identity->actor.principal);
   if (arrival.exchange->head().method == "POST") {
-    auto body = co_await read_json(arrival);
+    auto body = co_await read_json(arrival, share);
     if (!body) co_return arrival.refuse(body.error());
     reading.body = *std::move(body);
-    if (const auto refusal = take_on(arrival, reading.body)) co_return arrival.refuse(*refusal, reading.body["id"]);
+    if (const auto refusal = take_on(arrival, reading.body, share))
+      co_return arrival.refuse(*refusal, reading.body["id"]);
   }
   if (const auto refusal = classify(arrival, reading)) co_return arrival.refuse(*refusal, reading.body["id"]);
   if (arrival.parts.among_replicas()) arrival.place = place_of(arrival, reading);

@@ -16,6 +16,8 @@ class Refusals {
 
   // `code` is one of a few fixed words. `message` must be masked and short.
   void record(const Author& author, std::string_view code, std::string_view message);
+  // For a denied call with an event of that size: true if it has been counted, and is to get no event.
+  bool count_if_flood(const Author& author, const policy::Reason& reason, std::size_t bytes);
   // Writes what has been counted.
   void flush();
   // By code, since the start.
@@ -27,7 +29,10 @@ class Refusals {
     transport::Clock::time_point updated;
   };
 
-  bool take_allowance(const std::string& principal);
+  using Allowances = std::map<std::string, Allowance>;
+
+  static bool take_allowance(Allowances& allowances, const std::string& principal, double events);
+  void count(const Author& author, const policy::Reason& reason);
   void flush_every_second();
 
   Journal& journal_;
@@ -35,7 +40,8 @@ class Refusals {
   transport::Timer timer_;
 
   std::mutex mutex_;
-  std::map<std::string, Allowance> allowances_;
+  Allowances allowances_;
+  Allowances denial_allowances_;
   std::map<std::string, std::int64_t, std::less<>> counts_;
   std::map<std::string, std::int64_t> totals_{{"unauthenticated", 0}};
   store::NewEvent first_counted_;

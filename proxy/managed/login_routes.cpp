@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "proxy/api/key_routes.hpp"
 #include "proxy/config/addresses.hpp"
 #include "proxy/managed/vault_items.hpp"
@@ -23,7 +25,9 @@ Checked<Account> account_of(const Context& context, const vaults::Broker& broker
   if (api::is_hook_key(*context.identity))
     return std::unexpected(forbidden(context, "A hook's key cannot link accounts. Run `mcpgate login` first."));
   Account account{.server = broker.server_named(context.path[0])};
-  if (!account.server) return std::unexpected(Answer::error(404, "There is no server of this name."));
+  const bool barred = std::ranges::count(context.identity->barred_servers, context.path[0]) != 0 &&
+                      !context.identity->may({auth::Role::admin});
+  if (!account.server || barred) return std::unexpected(Answer::error(404, "There is no server of this name."));
   if (account.server->auth.type != config::ServerAuth::Type::oauth)
     return std::unexpected(Answer::error(400, R"(This server takes no login: its "auth" is not of the type "oauth".)"));
   const std::string_view whose = context.parameter("for");

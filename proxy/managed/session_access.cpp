@@ -1,7 +1,6 @@
 #include "proxy/managed/session_access.hpp"
 
 #include "mcp/json/writer.hpp"
-#include "proxy/auth/ask_rights.hpp"
 #include "proxy/managed/environments.hpp"
 
 namespace mcpgate::managed {
@@ -88,18 +87,12 @@ Task<Checked<FoundSession>> find_readable_session(const Context& context) {
   auto session = co_await look_up_session(context, context.path[0]);
   if (!session || context.identity->may({Role::auditor}) || is_own(context, session->record)) co_return session;
   if (!context.identity->may({Role::approver, Role::person})) co_return no_such_session();
-  // Also once the ask is answered, since clients read the history again after each dropped stream.
-  const auto asks = co_await context.store.read(
-      {.descending = true, .facets = {.session_id = session->record.id, .decision = "ask"}});
-  if (!asks) co_return std::unexpected(store_failed());
-  const auto is_theirs = [&](const store::Event& ask) {
-    const json::Document event = json::Document::trusted(ask.json);
-    const json::Value details = event["gateway"];
-    return details["agent"] && auth::may_approve(*context.identity, policy::Approvers::stored(details["approvers"]),
-                                                 details["principal"].string());
-  };
-  if (std::ranges::none_of(asks->events, is_theirs))
-    co_return std::unexpected(forbidden(context, "An approver may read only sessions that have an ask for them."));
+  const auto view = co_await ApproverView::of(context, session->record.id);
+  if (!view) co_return std::unexpected(view.error());
+  if (!*view)
+    co_return std::unexpected(
+        forbidden(context, "An approver may read only sessions that have a recent ask for them."));
+  session->view = *view;
   co_return session;
 }
 

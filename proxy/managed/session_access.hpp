@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proxy/managed/approver_view.hpp"
 #include "proxy/managed/request.hpp"
 #include "proxy/managed/routes.hpp"
 
@@ -14,6 +15,7 @@ struct FoundSession {
   sessions::SessionRecord record;
   // A connection session has no row. Its record is made from its first event.
   bool connection = false;
+  std::shared_ptr<ApproverView> view;  // unless the reader may see all of it
 };
 
 // Whoever asks.
@@ -36,6 +38,9 @@ Answer session_error(const sessions::SessionError& error);
 Task<Checked<std::string>> status_of(const Context& context, SessionParts& parts, const FoundSession& session);
 std::string shown_session(const FoundSession& session, std::string_view status);
 Task<Answer> answer_with_session(const Context& context, SessionParts& parts, FoundSession session);
+
+// Archives the API sessions that the principal made or owns, running or not. Gives how many.
+Task<Checked<std::int64_t>> archive_sessions_of(const Context& context, SessionParts& parts, std::string principal);
 
 // Ends the session's asks and the calls that its host has not reported on.
 Task<> close_open_calls(SessionParts& parts, std::string session_id, asks::Closure closure);

@@ -113,6 +113,27 @@ Task<Answer> archive_session(Context& context, SessionParts& parts) {
   co_return co_await answer_with_session(context, parts, {std::move(record)});
 }
 
+Task<Checked<std::int64_t>> archive_sessions_of(const Context& context, SessionParts& parts, std::string principal) {
+  const auto rows = co_await context.store.rows(SessionRecord::table);
+  if (!rows) co_return std::unexpected(store_failed());
+  std::int64_t count = 0;
+  for (const store::Row& row : *rows) {
+    if (!row.value.contains(json::quote(principal))) continue;
+    SessionRecord record = SessionRecord::from_row(row);
+    if (!record.archived_at.empty() || (record.creator != principal && record.owner != principal)) continue;
+    const auto session = co_await parts.api_sessions.load(record.id);
+    if (!session) co_return std::unexpected(session_error(session.error()));
+    co_await end_calls_of(parts, record.id);
+    store::Commit commit = ending_commit(context, record, "session.status_terminated");
+    record.archived_at = record.updated_at = time_now();
+    if (const auto fault = co_await parts.api_sessions.save(**session, std::move(record), std::move(commit)))
+      co_return std::unexpected(session_error(*fault));
+    co_await after_ending(parts, **session);
+    ++count;
+  }
+  co_return count;
+}
+
 Task<Answer> delete_session(Context& context, SessionParts& parts) {
   const auto session = co_await load_own_session(context, parts.api_sessions, Archived::accepted);
   if (!session) co_return session.error();

@@ -116,8 +116,11 @@ Task<Checked<SessionPage>> read_sessions(const Context& context, SessionParts& p
 }
 
 Task<Answer> session_events(Context& context, api::EventRoute route) {
-  if (const auto session = co_await find_readable_session(context); !session) co_return session.error();
-  co_return co_await api::answer_events(context, route, context.path[0]);
+  const auto session = co_await find_readable_session(context);
+  if (!session) co_return session.error();
+  api::EventFilter shows;
+  if (session->view) shows = std::bind_front(&ApproverView::shows, session->view);
+  co_return co_await api::answer_events(context, route, context.path[0], std::move(shows));
 }
 
 }  // namespace

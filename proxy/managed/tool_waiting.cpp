@@ -33,6 +33,16 @@ Checked<transport::Duration> read_wait(const Context& context) {
   return std::unexpected(bad_request(context, "wait_seconds: expected a number from 0 to 600."));
 }
 
+// The call may have been withheld after its event was written, or stopped since.
+Task<Answer> status_of_allowed(const Context& context, const events::Use& use) {
+  const auto end = co_await end_of(context, use);
+  if (!end) co_return end.error();
+  if ((*end)["gateway"]["outcome"].string() == name_of(events::Outcome::not_run)) co_return denied_with(end->root());
+  const auto stop = policy::stop_reason(*context.stops.get(), {}, use.facets.tool, use.facets.principal);
+  if (!stop || end->root()) co_return use_status("allowed");
+  co_return use_status("denied", policy::denial_sentence(use.facets.tool) + ' ' + stop->message);
+}
+
 }  // namespace
 
 Task<Answer> await_tool_use(Context& context, sessions::ApiSessions& api_sessions, calls::Path& path) {
@@ -50,7 +60,7 @@ Task<Answer> await_tool_use(Context& context, sessions::ApiSessions& api_session
     co_return bad_request(context, "An unmapped tool use has no verdict.");
   if (call->use.facets.principal != context.identity->actor.principal)
     co_return forbidden(context, "Only the principal that submitted a call may collect its answer.");
-  if (!permission || permission.string() == "allow") co_return use_status("allowed");
+  if (!permission || permission.string() == "allow") co_return co_await status_of_allowed(context, call->use);
 
   const json::Value details = call->event["gateway"];
   HostToolCall held(

@@ -42,6 +42,7 @@ bool HostRequest::follow_reload() {
 
 sessions::HostLink& HostRequest::route_to(const config::AgentServer& server) {
   link = host->link(*snapshot, server);
+  if (!message.method.ends_with("/list") || message.method == "tasks/list") link->begin_use();
   if (capabilities)
     relayed_capabilities_ = servers::relayed_client_capabilities(capabilities, host->revision(), *server.server);
   return *link;

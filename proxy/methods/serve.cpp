@@ -13,6 +13,7 @@
 #include "proxy/methods/tool_call.hpp"
 #include "proxy/servers/capabilities.hpp"
 #include "proxy/servers/names.hpp"
+#include "proxy/sessions/session_registry.hpp"
 
 namespace mcpgate::methods {
 namespace {
@@ -142,6 +143,7 @@ constexpr auto methods = std::to_array<Method>({
 
 Task<mcp::Reply> serve(std::shared_ptr<HostRequest> request) {
   const sessions::Session::Activity activity(request->session(), &sessions::Session::requests);
+  sessions::record_agent_change(request->session(), *request->agent, *request->snapshot, request->path().journal);
   const auto* method = std::ranges::find(methods, request->message.method, &Method::name);
   try {
     co_return co_await (method == methods.end() ? relay_extension(*request) : method->handler(*request));

@@ -71,7 +71,7 @@ class ToolCall final : public ServerCall {
       co_await record_result(request_, target, use, reply);
       co_await remember_result(request_, *target.tool, target.arguments, reply.body);
     }
-    co_return co_await request_.take_reply(std::move(reply));
+    co_return request_.link->with_news_of_eviction(co_await request_.take_reply(std::move(reply)));
   }
 
  private:

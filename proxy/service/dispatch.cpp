@@ -3,6 +3,7 @@
 #include "mcp/json/footprint.hpp"
 #include "proxy/service/routes.hpp"
 #include "proxy/service/runtime.hpp"
+#include "proxy/service/shutting_out.hpp"
 
 namespace mcpgate::service {
 namespace {
@@ -28,16 +29,20 @@ std::optional<std::vector<std::string>> match(std::string_view pattern, const st
   return captured;
 }
 
-Task<std::optional<Answer>> read_body(Context& context, transport::ByteBudget::Lease& nodes) {
+Task<std::optional<Answer>> read_body(Context& context, transport::ByteBudget::Lease& nodes,
+                                      transport::ByteBudget::Share& share) {
   constexpr std::size_t most_members = 1000;
   const config::Limits& limits = context.snapshot->config.limits;
+  if (!share.grow_to(context.exchange->head().announced_length(limits.message_bytes)))
+    co_return Answer::error(503, "The gateway has no room for so large a body now.");
   auto body = co_await context.exchange->read_body(limits.message_bytes);
   if (!body && body.error() == transport::BodyError::too_large)
     co_return Answer::error(413, "The body is larger than " + std::to_string(limits.message_bytes) + " bytes.");
   if (!body)
     co_return Answer::error(body.error() == transport::BodyError::over_budget ? 503 : 400,
                             "The body could not be read.");
-  if (!nodes.resize(co_await context.scan(body->size(), [&] { return json::node_bytes(*body); })))
+  const std::size_t node_bytes = co_await context.scan(body->size(), [&] { return json::node_bytes(*body); });
+  if (!share.grow_to(body->size() + node_bytes, body->size()) || !nodes.resize_within_limit(node_bytes))
     co_return Answer::error(503, "The body has more values than the gateway has room for now.");
   auto parsed = co_await context.scan(body->size(), [&] {
     return json::Document::parse(body->empty() ? "{}" : *std::move(body), {.max_depth = limits.json_depth});
@@ -59,6 +64,10 @@ Task<Answer> handle(Runtime& runtime, Context& context, const Route& route) {
     context.refusals.record(context.author(), "unauthenticated", message);
     co_return Answer::error(401, message);
   }
+  if (auto stopped = shut_out(runtime, *context.identity, route.method, route.pattern)) {
+    context.refusals.record(context.author(), policy::reason::stopped, *stopped);
+    co_return Answer::error(403, *std::move(stopped));
+  }
   co_return co_await route.handler(runtime, context);
 }
 
@@ -75,7 +84,7 @@ Task<Answer> handle_among_replicas(Runtime& runtime, Context& context, const Rou
     stay = *std::move(reached);
   }
   if (with_session) co_return co_await handle(runtime, context, route);
-  co_await runtime.peers.synchronize();
+  if (route.served != Route::Served::at_once) co_await runtime.peers.synchronize();
   Answer answered = co_await handle(runtime, context, route);
   if (route.method != "GET") co_await runtime.peers.synchronize();
   co_return answered;
@@ -103,7 +112,8 @@ Task<Answer> answer(Runtime& runtime, Context& context) {
       co_return Answer::error(403, "A sign-in to the console cannot do this. Use the key itself.");
     context.path = *std::move(captured);
     transport::ByteBudget::Lease nodes(runtime.budget);
-    if (auto fault = co_await read_body(context, nodes)) co_return *std::move(fault);
+    transport::ByteBudget::Share share(runtime.budget, context.identity->actor.principal);
+    if (auto fault = co_await read_body(context, nodes, share)) co_return *std::move(fault);
     co_return co_await (runtime.fleet.shared() ? handle_among_replicas : handle)(runtime, context, route);
   }
   co_return path_exists ? Answer::error(405, "This path does not take this method.")

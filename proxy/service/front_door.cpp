@@ -12,6 +12,7 @@
 #include "proxy/service/dispatch.hpp"
 #include "proxy/service/runtime.hpp"
 #include "proxy/service/scrape.hpp"
+#include "proxy/service/shutting_out.hpp"
 
 namespace mcpgate::service {
 namespace {
@@ -106,6 +107,10 @@ transport::Task<> serve_http(Runtime& runtime, std::shared_ptr<transport::Exchan
     identity = *std::move(verified);
   }
 
+  if (mcp_path || head.path == "/metrics") {
+    if (const auto stopped = shut_out(runtime, *identity, head.method, mcp_path ? "" : head.path))
+      co_return refuse(403, policy::reason::stopped, *stopped);
+  }
   if (mcp_path) {
     if (!is_addressed_to(*identity, head.path))
       co_return reject({"invalid_token", "The token's audience is not this endpoint."});
@@ -118,8 +123,9 @@ transport::Task<> serve_http(Runtime& runtime, std::shared_ptr<transport::Exchan
     if (!identity->may({auth::Role::auditor})) co_return refuse(403, "wrong_role", "Metrics need the auditor role.");
     co_await serve_metrics(runtime, *exchange);
   } else {
-    co_await dispatch(runtime, {runtime.store, runtime.journal, runtime.refusals, runtime.workers, runtime.drain,
-                                runtime.snapshots, std::move(snapshot), exchange, std::move(identity)});
+    co_await dispatch(
+        runtime, {runtime.store, runtime.journal, runtime.refusals, runtime.workers, runtime.drain, runtime.snapshots,
+                  runtime.stops_in_force, std::move(snapshot), exchange, std::move(identity)});
   }
 }
 

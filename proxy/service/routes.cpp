@@ -14,6 +14,7 @@
 #include "proxy/api/mark_routes.hpp"
 #include "proxy/api/server_routes.hpp"
 #include "proxy/api/stop_routes.hpp"
+#include "proxy/managed/offboarding.hpp"
 #include "proxy/managed/routes.hpp"
 #include "proxy/managed/vault_routes.hpp"
 #include "proxy/service/runtime.hpp"
@@ -184,15 +185,16 @@ std::span<const Route> routes() {
       {"POST", "/v1/gateway/console_links", {approver, auditor, person}, with_parts<api::create_console_link>},
       {"GET", "/v1/gateway/keys", {auditor}, with_parts<api::list_keys>},
       {"POST", "/v1/gateway/keys", {admin}, with_parts<api::create_key>},
-      {"DELETE", "/v1/gateway/keys/{}", {admin}, with_parts<api::revoke_key>},
+      {"DELETE", "/v1/gateway/keys/{}", {admin}, with_parts<api::revoke_key>, at_once},
 
       {"GET", "/v1/gateway/bundles", {approver, auditor, person}, with_parts<api::list_bundles>},
       {"GET", "/v1/gateway/marks", {approver, auditor, person}, with_parts<api::list_marks>},
       {"POST", "/v1/gateway/marks/clear", {approver, person}, with_parts<api::clear_marks>},
 
       {"GET", "/v1/gateway/stops", {auditor}, with_parts<api::list_stops>},
-      {"POST", "/v1/gateway/stops", {admin}, with_parts<api::add_stop>},
+      {"POST", "/v1/gateway/stops", {admin}, with_parts<api::add_stop>, at_once},
       {"POST", "/v1/gateway/stops/resume", {admin}, with_parts<api::resume>},
+      {"POST", "/v1/gateway/principals/{}/offboard", {admin}, with_parts<managed::offboard>},
   });
   return table;
 }

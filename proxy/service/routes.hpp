@@ -15,7 +15,8 @@ struct Route {
   auth::Roles roles;         // any one of them
   transport::Task<api::Answer> (*handler)(Runtime&, api::Context&);
   // Among replicas: on the one that it reaches, the owner of the path's session, or the one with the logins under way.
-  enum class Served : std::uint8_t { anywhere, with_session, with_logins };
+  // `at_once` is anywhere too, but does not first wait for a database that may have stalled.
+  enum class Served : std::uint8_t { anywhere, at_once, with_session, with_logins };
   Served served = Served::anywhere;
 };
 

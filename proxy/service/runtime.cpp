@@ -9,6 +9,7 @@
 #include "proxy/checkers/panel.hpp"
 #include "proxy/events/config_record.hpp"
 #include "proxy/sandbox/warden.hpp"
+#include "proxy/service/shutting_out.hpp"
 #include "proxy/store/labels.hpp"
 
 namespace mcpgate::service {
@@ -59,13 +60,25 @@ Task<> Runtime::start(config::Config first, std::vector<config::Key> generated_k
 void Runtime::start_periodic_jobs() {
   using namespace std::chrono_literals;
   upkeep_.start(1s, std::bind_front(&Runtime::keep_up, this));
-  credential_check_.start(1s, [this] { return at_once([this] { credential_watch.check(); }); });
+  watch_.start(1s, [this] { return at_once([this] { keep_watch(); }); });
+  memory_sweep_.start(2s, [this] { return sessions.keep_memories_small(); });
   session_sweep_.start(
       [this] { return transport::as_duration(std::min<config::Seconds>(config.get()->limits.session_idle / 4, 5s)); },
       [this] { return at_once([this] { sessions.sweep(); }); });
 }
 
-// What a gateway does each second on behalf of gateways that are gone.
+// What a gateway looks at each second without waiting for the store, which may have stalled.
+void Runtime::keep_watch() {
+  credential_watch.check();
+  policy_watch->report();
+  const bool stalled = store.write_delay() > store::Store::longest_write;
+  if (std::exchange(was_stalled_, stalled) == stalled) return;
+  if (stalled) return spdlog::error("a write to the store has stalled, so calls are refused");
+  spdlog::info("the write that had stalled has ended");
+  journal.append({.type = "gateway.store_stalled"});
+}
+
+// What a gateway does each second on behalf of gateways that are gone, and of its data folder's owner.
 Task<> Runtime::keep_up() {
   const fleet::Drain::Work work(drain);
   try {
@@ -73,6 +86,13 @@ Task<> Runtime::keep_up() {
   } catch (const std::exception& failure) {
     spdlog::warn("cannot close interrupted calls: {}", failure.what());
   }
+  // The approvals in a restored store may have been spent since.
+  if (std::ranges::count(*stops_in_force.get(), policy::Stop::Kind::restored, &policy::Stop::kind) != 0) {
+    co_await asks->void_all([](const store::Facets&) { return true; },
+                            {"restored", mcp::Reply::tool_error("The gateway's store was restored from a backup. This "
+                                                                "call may have run after the backup was made.")});
+  }
+  co_await resume_for_owner(*this);
   co_await places.tidy();
   co_await sessions.sweep_saved();
 }
@@ -111,7 +131,8 @@ Task<std::expected<void, std::string>> Runtime::reload(config::Config loaded, st
         {.type = "gateway.sandbox_denied", .facets = {.server = server}, .details = refusal.event_details(server)});
   };
   supervisor->guard(std::move(guarded));
-  keyring->use_default_agent(next->config.agents.front()->name);
+  keyring->use_terms(auth::KeyTerms(next->config));
+  policy_watch->note_policy(next->config.digest);
   config.set({next, &next->config});
   snapshots.set(next);
   if (running && running != provider) running->stop();
@@ -135,7 +156,7 @@ Task<> Runtime::shut_down() {
   constexpr auto time_to_record_cut_calls = std::chrono::seconds(2);
   const std::shared_ptr<const sessions::Snapshot> last = snapshots.get();
   drain.begin();
-  for (transport::Periodic* job : {&upkeep_, &credential_check_, &session_sweep_}) job->stop();
+  for (transport::Periodic* job : {&upkeep_, &watch_, &session_sweep_, &memory_sweep_}) job->stop();
   if (const auto& provider = last->authenticator.provider()) provider->stop();
   for (const auto& [name, server] : last->servers) server->retire();
   co_await finish_work(transport::Clock::now() + transport::as_duration(last->config.limits.drain));
@@ -161,7 +182,8 @@ Task<> Runtime::finish_work(transport::Clock::time_point deadline) {
 
 std::optional<std::string> Runtime::unready() {
   if (drain.begun()) return "draining";
-  if (store.fault()) return "the store cannot be written";
+  if (store.fault())
+    return store.write_delay() > store::Store::longest_write ? "the store has stalled" : "the store cannot be written";
   // Only at the start: a server that a reload adds must not take a working gateway out of service.
   if (const std::shared_ptr<const sessions::Snapshot> current = snapshots.get(); !was_ready_) {
     was_ready_ = std::ranges::all_of(current->config.servers,

@@ -10,6 +10,7 @@
 #include "proxy/asks/host_calls.hpp"
 #include "proxy/audit/trail.hpp"
 #include "proxy/auth/keyring.hpp"
+#include "proxy/controls/policy_watch.hpp"
 #include "proxy/edge/arrival.hpp"
 #include "proxy/export/progress.hpp"
 #include "proxy/history/history.hpp"
@@ -67,6 +68,8 @@ struct Runtime {
   controls::StopsInForce stops_in_force;
   transport::LoopBound<controls::Stops> stops{home, store, fleet, stops_in_force};
   controls::Rates rates{store, fleet};
+  std::atomic<bool> policies_differ = false;
+  transport::LoopBound<controls::PolicyWatch> policy_watch{home, fleet, journal, policies_differ};
   controls::Marks marks{store};
 
   asks::AskKeys ask_keys{master_key};
@@ -88,7 +91,7 @@ struct Runtime {
   sessions::Announcements announcements;
   sessions::SessionRegistry sessions{{loops, store, journal, places, snapshots, memories, api_sessions, announcements},
                                      master_key};
-  sessions::CredentialWatch credential_watch{snapshots, sessions};
+  sessions::CredentialWatch credential_watch{snapshots, stops_in_force, sessions};
 
   calls::Path path{snapshots, stops_in_force, rates,    marks,   store, journal,
                    refusals,  asks,           ask_keys, workers, drain, std::bind_front(&Runtime::url, this)};
@@ -97,7 +100,8 @@ struct Runtime {
                    sessions,
                    api_sessions,
                    credential_watch,
-                   places};
+                   places,
+                   policies_differ};
   transport::LoopBound<managed::SessionParts> session_parts{home, asks, host_calls, api_sessions, sessions};
   api::SignIn sign_in{store, journal, refusals};
 
@@ -106,12 +110,15 @@ struct Runtime {
   void follow_credentials(const std::string& principal);
   void start_periodic_jobs();
   transport::Task<> keep_up();
+  void keep_watch();
   transport::Task<> finish_work(transport::Clock::time_point deadline);
 
   std::atomic<bool> was_ready_ = false;
+  bool was_stalled_ = false;
   transport::Periodic upkeep_;
   transport::Periodic session_sweep_;
-  transport::Periodic credential_check_;
+  transport::Periodic memory_sweep_;
+  transport::Periodic watch_;
 };
 
 }  // namespace mcpgate::service

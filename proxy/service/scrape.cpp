@@ -93,6 +93,8 @@ bool metrics_open_to_all(const config::Config& config) {
 
 transport::Task<std::string> scrape(Runtime& runtime) {
   const std::size_t open_asks = co_await runtime.asks.ask(std::mem_fn(&asks::Asks::open_count));
+  const controls::PolicyWatch::Reading policy =
+      co_await runtime.policy_watch.ask(std::mem_fn(&controls::PolicyWatch::reading));
   const std::shared_ptr<const sessions::Snapshot> snapshot = runtime.snapshots.get();
   const config::Limits& limits = snapshot->config.limits;
   const store::Store& store = runtime.store;
@@ -101,15 +103,23 @@ transport::Task<std::string> scrape(Runtime& runtime) {
   readings.add("build_info", "The running version.", 1, {{"version", std::string(config::version())}});
   readings.add("replicas", "Replicas that share the store.", runtime.fleet.size());
   readings.add("leader", "Whether this replica feeds the sinks and keeps up the log.", runtime.fleet.leads());
+  readings.add("policy_info", "The policy in force.", 1, {{"digest", snapshot->config.digest}});
+  readings.add("policies", "Different policies in force among the replicas.", policy.policies);
+  readings.add("reload_ok", "Whether the last reload was taken.", policy.last_reload_taken);
+  readings.add("reloads_rejected_total", "Reloads that were rejected.", policy.rejected_reloads);
+  readings.add("stops", "Stops in force.", runtime.stops_in_force.get()->size());
   readings.add("open_asks", "Asks that await an answer.", open_asks);
   readings.add("sessions", "Live sessions.", runtime.sessions.size());
   readings.add("sessions_limit", "The most sessions.", limits.sessions);
+  readings.add("session_memory_bytes", "What auto remembers of the sessions.", runtime.memories.bytes());
   readings.add("processes", "Child processes.", transport::ChildProcess::living());
   readings.add("processes_limit", "The most processes of stdio servers.", limits.stdio_processes);
   readings.add("buffered_bytes", "Bytes of messages in memory.", runtime.budget.used());
   readings.add("buffered_limit_bytes", "The most bytes of messages in memory.", limits.buffered_bytes);
   readings.add("log_events_total", "Events in the log.", store.head());
   readings.add("store_up", "Whether the store can be written.", !store.fault());
+  readings.add("store_write_delay_seconds", "How long the write that is under way has taken.",
+               config::Seconds(store.write_delay()).count());
   readings.add("store_faults_total", "Writes to the store that failed.", store.failed_writes());
   for (const auto& [kind, count] : runtime.refusals.totals())
     readings.add("refusals_total", "Requests refused before they were calls.", count, {{"kind", kind}});

@@ -11,6 +11,7 @@
 #include "proxy/config/data_folder.hpp"
 #include "proxy/config/files.hpp"
 #include "proxy/config/store_url.hpp"
+#include "proxy/controls/restoring.hpp"
 #include "proxy/export/exporter.hpp"
 #include "proxy/service/bundle_follower.hpp"
 #include "proxy/service/front_door.hpp"
@@ -149,7 +150,9 @@ Service::Service(const config::Config& config, transport::Loop* control, config:
     : state_(std::make_unique<State>(config)) {
   State& state = *state_;
   config::create_data_folder(config.data_folder);
+  const bool folder_was_used = config::was_used(config.data_folder);
   state.store = store::open_configured(config);
+  run_on(state.loops[0], controls::notice_restored_or_lost(*state.store, folder_was_used));
   state.runtime =
       std::make_unique<Runtime>(state.loops, state.budget, *state.store, config.limits, config::master_key(config));
   if (control != nullptr) {
@@ -208,6 +211,7 @@ Service::Reloaded Service::reload(const config::Source& source) {
   } catch (const std::exception& failure) {
     errors.emplace_back(failure.what());
   }
+  runtime.policy_watch.tell([taken = errors.empty()](controls::PolicyWatch& watch) { watch.note_reload(taken); });
   if (errors.empty()) {
     state_->exporter->follow_config();
     state_->bundles->look_now();

@@ -94,14 +94,29 @@ void ApiSessions::forget(ApiSession& session) {
 void ApiSessions::unload_idle(transport::Duration idle_limit, std::size_t most) {
   const auto now = transport::Clock::now();
   const std::lock_guard lock(mutex_);
+  std::erase_if(loaded_, [&](const auto& entry) {
+    return entry.second.use_count() == 1 && now - entry.second->last_used_.load() > idle_limit;
+  });
+  if (loaded_.size() <= most) return;
   std::vector<std::pair<transport::Clock::time_point, std::string_view>> unused;
   for (const auto& [id, session] : loaded_) {
     if (session.use_count() == 1) unused.emplace_back(session->last_used_, id);
   }
-  std::ranges::sort(unused);
-  for (const auto& [last_used, id] : unused) {
-    if (now - last_used > idle_limit || loaded_.size() > most) loaded_.erase(loaded_.find(id));
-  }
+  std::ranges::sort(unused, std::greater());
+  // By how many of its creator's were used later. Of equals, the last one was used longest ago.
+  std::multimap<std::size_t, std::string_view> ranked;
+  std::map<std::string, std::size_t> counts;
+  for (const auto& [last_used, id] : unused) ranked.emplace(counts[loaded_.find(id)->second->record()->creator]++, id);
+  for (auto next = ranked.rbegin(); loaded_.size() > most && next != ranked.rend(); ++next)
+    loaded_.erase(loaded_.find(next->second));
+}
+
+std::vector<Memories::Held> ApiSessions::loaded_memories() {
+  const std::lock_guard lock(mutex_);
+  std::vector<Memories::Held> memories;
+  memories.reserve(loaded_.size());
+  for (const auto& [id, session] : loaded_) memories.push_back({session->record()->creator, session->memory()});
+  return memories;
 }
 
 std::vector<std::shared_ptr<ApiSession>> ApiSessions::unload(const std::function<bool(std::string_view id)>& selected) {

@@ -63,10 +63,11 @@ class ApiSessions {
   transport::Task<std::optional<SessionError>> save(ApiSession& session, SessionRecord changed, store::Commit commit);
   // After its row was erased.
   static void forget(ApiSession& session);
-  // Past `most`, those that were used longest ago go too.
+  // Past `most`, those of the creators who have most go too, the longest unused first.
   void unload_idle(transport::Duration idle_limit, std::size_t most);
   std::vector<std::shared_ptr<ApiSession>> unload(const std::function<bool(std::string_view id)>& selected);
   [[nodiscard]] std::set<std::string> loaded_ids();
+  [[nodiscard]] std::vector<Memories::Held> loaded_memories();
 
  private:
   store::Store& store_;

@@ -11,11 +11,16 @@ void CredentialWatch::add_stream(std::shared_ptr<const auth::Identity> identity,
 void CredentialWatch::check() {
   const std::shared_ptr<const Snapshot> snapshot = snapshots_.get();
   if (!snapshot) return;
-  sessions_.close_disowned(snapshot->authenticator);
+  const auto stops = stops_.get();
+  const auto has_left = [&](const auth::Identity& owner) {
+    return controls::is_offboarded(*stops, owner.actor.principal);
+  };
+  sessions_.close_owned_by(
+      [&](const auth::Identity& owner) { return !snapshot->authenticator.keeps_session_of(owner) || has_left(owner); });
   const std::lock_guard lock(mutex_);
   std::erase_if(streams_, [&](const Stream& stream) {
     if (stream.exchange.expired()) return true;
-    if (snapshot->authenticator.still_accepts(*stream.identity)) return false;
+    if (snapshot->authenticator.still_accepts(*stream.identity) && !has_left(*stream.identity)) return false;
     stream.loop.post([watched = stream.exchange] {
       if (const auto exchange = watched.lock()) exchange->abort();
     });

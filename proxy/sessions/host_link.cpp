@@ -31,19 +31,27 @@ std::shared_ptr<HostLink> HostLink::open(Host& host, std::shared_ptr<servers::Sh
   profile.capabilities = servers::relayed_client_capabilities(json::Document::trusted(profile.capabilities).root(),
                                                               profile.revision, link->server());
   link->shows_views_ = servers::shows_views(json::Document::trusted(profile.capabilities).root());
+  profile.principal = link->owner_->actor.principal;
+  link->lister_ = link->reached_->lister(profile, link);
   link->upstream_link_ = link->reached_->link(std::move(profile), link);
   return link;
 }
 
+// What the shared process listed is older than all that the host's own will.
+std::uint64_t HostLink::tools_epoch() const {
+  constexpr std::uint64_t later = std::uint64_t{1} << 48U;
+  return upstream().tools_epoch() + (lister_ && used_ ? later : 0);
+}
+
 std::shared_ptr<const servers::Catalog> HostLink::current_catalog() const {
-  const bool current = catalog_ && listed_epoch_ == upstream_link_->tools_epoch() &&
-                       catalog_->pins_version == shared_server_->pins_version();
+  const bool current =
+      catalog_ && listed_epoch_ == tools_epoch() && catalog_->pins_version == shared_server_->pins_version();
   return current ? catalog_ : nullptr;
 }
 
 Task<upstream::Outcome<std::shared_ptr<const servers::Catalog>>> HostLink::list_tools(upstream::Request request) {
   // A listing that began before the server announced a change does not answer for what came after it.
-  for (const std::uint64_t epoch = upstream_link_->tools_epoch(); listing_;) {
+  for (const std::uint64_t epoch = tools_epoch(); listing_;) {
     co_await listed_.wait();
     if (listing_failure_) co_return std::unexpected(*listing_failure_);
     if (listed_epoch_ >= epoch) co_return catalog_;
@@ -63,10 +71,11 @@ Task<upstream::Outcome<std::shared_ptr<const servers::Catalog>>> HostLink::list_
 
 Task<upstream::Outcome<std::shared_ptr<const servers::Catalog>>> HostLink::fetch_catalog(upstream::Request request) {
   if (auto failure = co_await shared_server_->await_survey()) co_return std::unexpected(*std::move(failure));
-  const auto greeting = co_await upstream_link_->open();
+  upstream::Link& link = upstream();
+  const auto greeting = co_await link.open();
   if (!greeting) co_return std::unexpected(greeting.error());
-  const std::uint64_t epoch = upstream_link_->tools_epoch();
-  auto pages = co_await servers::list_tool_pages(*upstream_link_, server().name, std::move(request));
+  const std::uint64_t epoch = &link == &upstream() ? tools_epoch() : 0;
+  auto pages = co_await servers::list_tool_pages(link, server().name, std::move(request));
   if (!pages) co_return std::unexpected(pages.error());
   const json::Document extras =
       pages->empty()
@@ -183,6 +192,33 @@ Answers HostLink::admit_answers(Answers answers) const {
   if (servers::smuggles_roots(server(), json::Document::trusted(*answers).root()))
     return refusal(mcp::code::invalid_params, "The gateway does not relay roots to this server.");
   return answers;
+}
+
+std::string HostLink::news_of_eviction() const {
+  return "The gateway stopped this session's process of server " + json::quote(local_name_) +
+         " to make room for another. Whatever that process held, such as open pages or variables, is gone.";
+}
+
+void HostLink::note_eviction() {
+  if (!used_) return;
+  evicted_ = true;
+  parts_.journal.append(
+      {.type = "gateway.process_evicted",
+       .facets = {.session_id = session_id_, .principal = owner_->actor.principal, .server = server().name},
+       .details = json::Object().string("server", server().name).take()});
+  notify(
+      "notifications/message",
+      json::Object().string("level", "warning").string("logger", "mcpgate").string("data", news_of_eviction()).take());
+}
+
+mcp::Reply HostLink::with_news_of_eviction(mcp::Reply result) {
+  if (!evicted_ || result.is_error || !result.body["content"].is_array()) return result;
+  evicted_ = false;
+  json::Array content;
+  for (const json::Value block : result.body["content"].elements()) content.raw(block.raw());
+  content.raw(
+      json::Object().string("type", "text").string("text", news_of_eviction() + " This call ran in a new one.").take());
+  return mcp::Reply::result(json::splice(result.body, {{"content", content.take()}}));
 }
 
 void HostLink::notify(std::string_view method, std::string_view params) {

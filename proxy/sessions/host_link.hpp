@@ -25,7 +25,9 @@ class HostLink final : public upstream::Peer, public std::enable_shared_from_thi
   }
   [[nodiscard]] const config::Server& server() const { return shared_server_->definition(); }
   [[nodiscard]] const std::string& local_name() const { return local_name_; }
-  [[nodiscard]] upstream::Link& upstream() const { return *upstream_link_; }
+  // Until the host does more than list, this may lead to a process that it shares with others.
+  [[nodiscard]] upstream::Link& upstream() const { return lister_ && !used_ ? *lister_ : *upstream_link_; }
+  void begin_use() { used_ = true; }
 
   // Null unless it is known to be up to date.
   [[nodiscard]] std::shared_ptr<const servers::Catalog> current_catalog() const;
@@ -55,6 +57,10 @@ class HostLink final : public upstream::Peer, public std::enable_shared_from_thi
   transport::Task<std::expected<void, std::string>> admit_questions(json::Value questions, events::Author author);
   [[nodiscard]] Answers admit_answers(Answers answers) const;
 
+  // Adds to the first tool result after an eviction that the server's state is gone.
+  [[nodiscard]] mcp::Reply with_news_of_eviction(mcp::Reply result);
+
+  void note_eviction() override;
   void notify(std::string_view method, std::string_view params) override;
   transport::Task<Answers> provide(std::string input_requests, transport::Cancellation& withdrawn) override;
 
@@ -65,6 +71,8 @@ class HostLink final : public upstream::Peer, public std::enable_shared_from_thi
  private:
   transport::Task<upstream::Outcome<std::shared_ptr<const servers::Catalog>>> fetch_catalog(upstream::Request request);
   [[nodiscard]] bool stopped() const;
+  [[nodiscard]] std::uint64_t tools_epoch() const;
+  [[nodiscard]] std::string news_of_eviction() const;
 
   const HostParts& parts_;
   std::weak_ptr<Host> host_;
@@ -74,6 +82,9 @@ class HostLink final : public upstream::Peer, public std::enable_shared_from_thi
   std::string local_name_;
   upstream::Server* reached_ = &shared_server_->server();
   std::shared_ptr<upstream::Link> upstream_link_;
+  std::shared_ptr<upstream::Link> lister_;
+  bool used_ = false;
+  bool evicted_ = false;
 
   std::shared_ptr<const servers::Catalog> catalog_;
   json::Document listing_extras_;

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "proxy/fleet/fleet.hpp"
 #include "proxy/sessions/shared_memory.hpp"
@@ -27,7 +30,19 @@ class Memories {
   // replica is.
   void mark_unrecoverable(const std::string& session_id);
 
+  struct Held {
+    std::string principal;
+    std::shared_ptr<SharedMemory> memory;
+  };
+  // One at a time. Shrinks the memories that have been idle for a minute. While all together are over the budget, it
+  // also shrinks, and then empties, those of whoever holds most. `auto` asks where it lacks what it has dropped.
+  transport::Task<> keep_small(std::vector<Held> memories, std::size_t budget);
+  // As of the last keep_small().
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
  private:
+  void shrink(SharedMemory& memory) const;
+  void shrink_all(const std::vector<Held>& memories, std::size_t budget);
   store::Read<void> recall(std::string session_id, store::Seq after, SharedMemory& memory);
 
   store::Store& store_;
@@ -36,6 +51,7 @@ class Memories {
   const Snapshots& snapshots_;
   transport::Digest fingerprint_key_;
   transport::Digest sealing_key_;
+  std::atomic<std::size_t> bytes_ = 0;
 };
 
 // The text blocks of a `user.message` as the one message that `auto` reads.

@@ -50,6 +50,7 @@ struct Session {
 
   std::atomic<int> requests = 0;
   std::atomic<int> streams = 0;
+  std::atomic<bool> agent_change_unrecorded = false;
   std::atomic<transport::Clock::time_point> last_active = transport::Clock::now();
 
   [[nodiscard]] bool belongs_to(const auth::Identity& caller) const {

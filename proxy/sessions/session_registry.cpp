@@ -1,5 +1,8 @@
 #include "proxy/sessions/session_registry.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 #include "mcp/json/writer.hpp"
 #include "proxy/events/stored_payload.hpp"
 #include "proxy/sessions/host.hpp"
@@ -9,11 +12,13 @@ namespace mcpgate::sessions {
 namespace {
 
 store::NewEvent updated_event(const Session& session, const config::Agent& agent, const Snapshot& snapshot) {
-  const std::string described = PinnedAgent::of(agent, snapshot).shown_in_session();
   return {.type = "session.updated",
           .facets = {.session_id = session.id, .principal = session.owner->actor.principal},
-          .fields = json::Object().raw("agent", described).take(),
-          .details = json::Object().string("policy_digest", snapshot.config.digest).take()};
+          .details = json::Object()
+                         .string("policy_digest", snapshot.config.digest)
+                         .string("agent_id", agent.id)
+                         .number("agent_version", snapshot.agent_versions.at(agent.id))
+                         .take()};
 }
 
 void tell_hosts_of_list_changes(const std::shared_ptr<Session>& session) {
@@ -52,14 +57,20 @@ std::shared_ptr<Session> SessionRegistry::find_or_open(const Opening& opening) {
 
 bool SessionRegistry::make_room_locked(const auth::Identity& caller) {
   if (by_handle_.size() < parts_.snapshots.get()->config.limits.sessions) return true;
-  // A caller at the limit displaces its own sessions before anyone else's.
-  const auto claim_to_stay = [&](const Session& session) {
-    return std::tuple(session.owner->actor.principal != caller.actor.principal, session.streams > 0,
-                      session.last_active.load());
-  };
+  const auto own = held_.find(caller.actor.principal);
+  const std::size_t callers = own == held_.end() ? 0 : own->second;
   std::shared_ptr<Session> weakest;
+  std::tuple<std::size_t, bool, bool, bool, transport::Clock::time_point> weakest_claim;
   for (const auto& [id, session] : by_handle_) {
-    if (session->requests == 0 && (!weakest || claim_to_stay(*session) < claim_to_stay(*weakest))) weakest = session;
+    const auto held = held_.find(session->owner->actor.principal);
+    const bool busy = session->requests != 0;
+    // Nobody gives way to one who holds more, and a busy session only where that evens things out.
+    if (held->second < callers + (busy ? 2 : 0)) continue;
+    const std::tuple claim_to_stay(SIZE_MAX - held->second, held != own, busy, session->streams > 0,
+                                   session->last_active.load());
+    if (weakest && claim_to_stay >= weakest_claim) continue;
+    weakest = session;
+    weakest_claim = claim_to_stay;
   }
   if (weakest) close_locked(weakest);
   return weakest != nullptr;
@@ -78,6 +89,7 @@ std::shared_ptr<Session> SessionRegistry::add_locked(const Opening& opening, con
                                                .opened_after = saved.opened_after,
                                                .name = saved.client.empty() ? stateless_key(opening) : saved.handle,
                                                .memory = std::move(memory)});
+  ++held_[session->owner->actor.principal];
   if (saved.client.empty()) stateless_[session->name] = session;
   return by_handle_[saved.handle] = session;
 }
@@ -117,6 +129,12 @@ std::shared_ptr<Session> SessionRegistry::find(std::string_view handle) const {
   return found == by_handle_.end() ? nullptr : found->second;
 }
 
+std::set<std::string> SessionRegistry::principals() const {
+  const std::lock_guard lock(mutex_);
+  const auto names = std::views::keys(held_);
+  return {names.begin(), names.end()};
+}
+
 void SessionRegistry::close(const std::shared_ptr<Session>& session) {
   const std::lock_guard lock(mutex_);
   close_locked(session);
@@ -140,6 +158,7 @@ bool SessionRegistry::unload_locked(const std::shared_ptr<Session>& session) {
     for (const auto& [key, host] : std::exchange(session->live->hosts, {})) host->close();
     for (const auto& [id, task] : std::exchange(session->live->tasks, {})) task->wakeup.notify();
   });
+  if (const auto held = held_.find(session->owner->actor.principal); --held->second == 0) held_.erase(held);
   stateless_.erase(session->name);
   by_handle_.erase(listed);
   return true;
@@ -173,7 +192,12 @@ void SessionRegistry::announce_list_changes_to(std::string_view principal) const
 
 void SessionRegistry::follow_reload(const std::shared_ptr<const Snapshot>& previous,
                                     const std::shared_ptr<const Snapshot>& next) {
-  for (const std::shared_ptr<Session>& session : all()) {
+  // A copy of the agent for each of thousands of sessions would flood the log, so only those in use now get one.
+  constexpr std::size_t most_copied_bytes = std::size_t{128} << 10U;
+  std::size_t copied_bytes = 0;
+  std::multimap<transport::Clock::time_point, std::shared_ptr<Session>, std::greater<>> latest_first;
+  for (const std::shared_ptr<Session>& session : all()) latest_first.emplace(session->last_active, session);
+  for (const auto& [last_active, session] : latest_first) {
     const auto before = agent_of(*session, *previous);
     const auto after = agent_of(*session, *next);
     if (!before || !after) {
@@ -181,14 +205,20 @@ void SessionRegistry::follow_reload(const std::shared_ptr<const Snapshot>& previ
       continue;
     }
     const bool redefined = before->definition != after->definition;
-    if (redefined && !session->api) parts_.journal.append(updated_event(*session, *after, *next));
+    if (redefined && !session->api) session->agent_change_unrecorded = copied_bytes >= most_copied_bytes;
+    if (redefined && !session->api && copied_bytes < most_copied_bytes) {
+      store::NewEvent event = updated_event(*session, *after, *next);
+      event.fields = json::Object().raw("agent", PinnedAgent::of(*after, *next).shown_in_session()).take();
+      copied_bytes += event.fields.size();
+      parts_.journal.append(std::move(event));
+    }
     if (redefined || previous->servers != next->servers) tell_hosts_of_list_changes(session);
   }
 }
 
-void SessionRegistry::close_disowned(const auth::Authenticator& authenticator) {
+void SessionRegistry::close_owned_by(const std::function<bool(const auth::Identity&)>& selected) {
   for (const std::shared_ptr<Session>& session : all()) {
-    if (!authenticator.keeps_session_of(*session->owner)) close(session);
+    if (selected(*session->owner)) close(session);
   }
 }
 
@@ -200,6 +230,20 @@ void SessionRegistry::sweep() {
       close(session);
   }
   parts_.api_sessions.unload_idle(idle_limit, parts_.snapshots.get()->config.limits.sessions);
+}
+
+transport::Task<> SessionRegistry::keep_memories_small() {
+  std::vector<Memories::Held> memories = parts_.api_sessions.loaded_memories();
+  for (const std::shared_ptr<Session>& session : all()) {
+    if (!session->api) memories.push_back({session->owner->actor.principal, session->memory});
+  }
+  return parts_.memories.keep_small(std::move(memories), parts_.snapshots.get()->config.limits.buffered_bytes / 2);
+}
+
+void record_agent_change(Session& session, const config::Agent& agent, const Snapshot& snapshot,
+                         events::Journal& journal) {
+  if (session.agent_change_unrecorded && session.agent_change_unrecorded.exchange(false))
+    journal.append(updated_event(session, agent, snapshot));
 }
 
 transport::Task<> SessionRegistry::unload_all() {

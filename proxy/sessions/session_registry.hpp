@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -40,12 +42,13 @@ class SessionRegistry final : public fleet::Places::Tenant {
     std::string_view place;           // empty without replicas
     std::string_view project;
   };
-  // At the limit the longest-idle session gives way. Both give null if all are busy.
+  // At the limit, whoever holds the most sessions gives up the longest-idle one. Both give null if none can go.
   std::shared_ptr<Session> open(const Opening& opening, std::string client);
   // The one session of a stateless caller.
   std::shared_ptr<Session> find_or_open(const Opening& opening);
   [[nodiscard]] std::shared_ptr<Session> find(std::string_view handle) const;
   [[nodiscard]] std::size_t size() const { return all().size(); }
+  [[nodiscard]] std::set<std::string> principals() const;
   // Its asks stay open, and its running calls run to their end.
   void close(const std::shared_ptr<Session>& session);
   // That of a stateless caller, if it has one.
@@ -66,14 +69,15 @@ class SessionRegistry final : public fleet::Places::Tenant {
 
   // To every session, or to those inside one.
   void announce_list_changes(const ApiSession* within = nullptr) const;
-  // Those whose key was revoked or has expired.
-  void close_disowned(const auth::Authenticator& authenticator);
+  void close_owned_by(const std::function<bool(const auth::Identity&)>& selected);
   void announce_list_changes_to(std::string_view principal) const;
   void follow_reload(const std::shared_ptr<const Snapshot>& previous, const std::shared_ptr<const Snapshot>& next);
   // Closes those that have been idle for too long.
   void sweep();
   // On the home loop: likewise for those that only the store has.
   transport::Task<> sweep_saved();
+  // Keeps what `auto` remembers to half of `limits.buffered_bytes`.
+  transport::Task<> keep_memories_small();
   // Returns when every loop has let go of its sessions.
   transport::Task<> unload_all();
 
@@ -99,8 +103,13 @@ class SessionRegistry final : public fleet::Places::Tenant {
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Session>, std::less<>> by_handle_;
   std::map<std::string, std::shared_ptr<Session>, std::less<>> stateless_;
+  std::map<std::string, std::size_t, std::less<>> held_;  // how many sessions each principal has
   // Of saved sessions that have had a user's message here, but no call yet.
   std::map<std::string, std::shared_ptr<SharedMemory>> recovered_;
 };
+
+// Before a request: records, without the agent's definition, a change that a reload left unrecorded.
+void record_agent_change(Session& session, const config::Agent& agent, const Snapshot& snapshot,
+                         events::Journal& journal);
 
 }  // namespace mcpgate::sessions

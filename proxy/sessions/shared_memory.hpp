@@ -23,6 +23,7 @@ class SharedMemory {
     return workers.run_if(!at_once, principal, [this, lock = std::move(lock), work = std::move(work)]() mutable {
       std::unique_lock held = std::move(lock);
       if (!held) held.lock();
+      used_ = true;
       return work(caught_up());
     });
   }
@@ -38,6 +39,8 @@ class SharedMemory {
   void miss_result() { missed_result_.store(true, std::memory_order_relaxed); }
 
  private:
+  friend class Memories;
+
   policy::SessionMemory& caught_up() {
     if (missed_result_.exchange(false)) memory_.mark_results_lost();
     return memory_;
@@ -46,6 +49,12 @@ class SharedMemory {
   std::mutex mutex_;
   std::atomic<bool> missed_result_ = false;
   policy::SessionMemory memory_;
+
+  // For Memories::keep_small().
+  std::atomic<bool> used_ = true;  // since it was last weighed
+  std::size_t bytes_ = 0;
+  transport::Clock::time_point idle_since_;
+  enum class Shrunk : std::uint8_t { no, rested, emptied } shrunk_ = Shrunk::no;
 };
 
 }  // namespace mcpgate::sessions

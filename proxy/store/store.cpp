@@ -33,7 +33,7 @@ class LogStore final : public Store {
     };
     Receipt receipt;
     // Each attempt to reach a database that is away may take seconds.
-    if (replica() != 0 && writer_.fault()) co_return receipt;
+    if (replica() != 0 ? writer_.fault().has_value() : writer_.delay() > longest_write) co_return receipt;
     co_await Awaiter{{}, &queue_, &commit, &receipt};
     co_return receipt;
   }
@@ -115,6 +115,7 @@ class LogStore final : public Store {
   }
 
   [[nodiscard]] std::optional<std::string> fault() const override { return writer_.fault(); }
+  [[nodiscard]] transport::Duration write_delay() const override { return writer_.delay(); }
   [[nodiscard]] std::int64_t failed_writes() const override { return writer_.failures(); }
   void observe(Observer observer) override { writer_.observe(std::move(observer)); }
 

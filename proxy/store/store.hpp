@@ -29,6 +29,10 @@ struct Row {
   Seq seq = 0;        // of the first event of the commit that made the row, if it had one
 };
 
+// A copy made by `audit backup` has this row, whose value is when it was made.
+inline constexpr const char* backup_mark_table = "store";
+inline constexpr const char* backup_mark_key = "backup";
+
 struct Change {
   enum class Action : std::uint8_t { insert, put, set_state, erase };  // insert conflicts with an existing row
   Action action = Action::put;
@@ -167,6 +171,9 @@ class Store {
   virtual transport::Task<> wait_past(Seq seq, transport::Cancellation& cancellation) = 0;
   // Why writes are failing; nothing while they work.
   [[nodiscard]] virtual std::optional<std::string> fault() const = 0;
+  // How long the write that is under way has taken. Past `longest_write` that is a fault, and commits fail at once.
+  [[nodiscard]] virtual transport::Duration write_delay() const = 0;
+  static constexpr std::chrono::seconds longest_write{8};
   [[nodiscard]] virtual std::int64_t failed_writes() const = 0;
   virtual void observe(Observer observer) = 0;
 

@@ -59,8 +59,14 @@ void Writer::close() {
   connection_.reset();
 }
 
+transport::Duration Writer::delay() const {
+  const transport::Clock::time_point since = busy_since_;
+  return since == transport::Clock::time_point() ? transport::Duration() : transport::Clock::now() - since;
+}
+
 std::optional<std::string> Writer::fault() const {
-  if (!failing_) return std::nullopt;
+  if (!failing_)
+    return delay() > Store::longest_write ? std::optional<std::string>("a write has stalled") : std::nullopt;
   const std::scoped_lock lock(mutex_);
   return fault_;
 }
@@ -74,6 +80,7 @@ void Writer::run() {
   std::vector<Write> writes;
   bool last_try = false;
   while (queue_.take(writes, failing_, renewal_time())) {
+    busy_since_ = transport::Clock::now();
     try {
       take_turn(writes);
     } catch (const std::exception& failure) {
@@ -84,6 +91,7 @@ void Writer::run() {
       }
     }
     connection_->maintain(failing_);
+    busy_since_ = transport::Clock::time_point();
   }
 }
 
@@ -207,6 +215,8 @@ void Writer::succeed(std::vector<Write>& writes, std::shared_ptr<const Batch> ba
   note_open();
   doubt_.reset();
   abandoned_.clear();
+  // The callers that are about to be answered must not find the store stalled.
+  busy_since_ = transport::Clock::now();
   if (failing_.exchange(false)) spdlog::info("the store can be written again");
   if (const std::scoped_lock lock(mutex_); observer_) observer_(batch->labels());
   publish(std::move(batch));

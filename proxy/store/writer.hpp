@@ -19,6 +19,7 @@ class Writer {
   ~Writer() { close(); }
 
   [[nodiscard]] std::optional<std::string> fault() const;
+  [[nodiscard]] transport::Duration delay() const;
   [[nodiscard]] std::int64_t failures() const { return failures_; }
   void observe(Observer observer);
   [[nodiscard]] ReplicaId replica() const { return replica_; }
@@ -73,6 +74,7 @@ class Writer {
 
   mutable std::mutex mutex_;
   std::atomic<bool> failing_ = false;
+  std::atomic<transport::Clock::time_point> busy_since_;  // the clock's epoch while it waits for work
   std::atomic<std::int64_t> failures_ = 0;
   std::string fault_;
   Observer observer_;

@@ -14,6 +14,8 @@ constexpr auto post_timeout = 20s;
 constexpr std::size_t most_posts = 1024;
 // Idleness is checked this often, so that a shorter limit takes effect soon after a reload.
 constexpr transport::Duration longest_idle_check = 10s;
+// Long enough for a host to ask for each of its lists.
+constexpr transport::Duration lister_lifetime = 5s;
 
 }  // namespace
 
@@ -48,7 +50,8 @@ void Connection::establish(std::shared_ptr<const Greeting> greeting) {
 }
 
 void Connection::watch_idleness() {
-  const transport::Duration limit = server_->limits().session_idle;
+  transport::Duration limit = server_->limits().session_idle;
+  if (link_->profile().lists_only) limit = std::min(limit, lister_lifetime);
   const transport::Duration left = link_->in_use() ? limit : link_->last_used() + limit - transport::Clock::now();
   if (left <= 0s && !link_->in_use()) return close({"was closed after being idle"});
   idle_timer_.start(std::clamp<transport::Duration>(left, 10ms, longest_idle_check), [this] { watch_idleness(); });

@@ -65,7 +65,7 @@ void DirectLink::close() {
 
 std::shared_ptr<void> DirectLink::keep() {
   struct Kept {
-    explicit Kept(std::shared_ptr<LinkState> kept) : state(std::move(kept)), use(*state) {}
+    explicit Kept(std::shared_ptr<LinkState> kept) : state(std::move(kept)), use(*state, LinkState::Load::kept) {}
     std::shared_ptr<LinkState> state;
     LinkState::Use use;
   };

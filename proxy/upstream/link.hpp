@@ -38,6 +38,8 @@ class Peer {
   // The server has ended this request's stream on purpose, and wants to be polled for the rest after `delay`. A peer
   // that has its own caller do the waiting runs `when_back` when that returns, which makes the link poll at once.
   virtual void poll_later(transport::Duration /*delay*/, transport::Callback /*when_back*/) {}
+  // For a link's listener: its process was stopped to make room for another.
+  virtual void note_eviction() {}
 };
 
 struct Failure {
@@ -84,6 +86,8 @@ struct ClientProfile {
   mcp::Revision revision = mcp::latest_legacy;  // the link speaks this era if the server has it
   std::string capabilities = "{}";              // already cut down to what is relayed
   std::string client_info;                      // empty: the gateway's own
+  std::string principal;                        // whose share of the processes it takes; empty: nobody's
+  bool lists_only = false;                      // its process has no state to lose
 };
 
 // One session's way to one server, used from that session's loop. It connects on demand and again after a
@@ -108,7 +112,7 @@ class Link {
   [[nodiscard]] virtual std::shared_ptr<const Greeting> greeting() const = 0;
   // Changes when the tools may have: on `tools/list_changed`, and when the connection is lost.
   [[nodiscard]] virtual std::uint64_t tools_epoch() const = 0;
-  // While the result lives, the connection is neither reaped nor evicted. Requests do this themselves.
+  // While the result lives, the connection is not reaped, and gives way only to a principal who holds fewer.
   [[nodiscard]] virtual std::shared_ptr<void> keep() = 0;
 };
 

@@ -27,6 +27,10 @@ class Permit {
   ~Permit() = default;
 
   [[nodiscard]] bool covers(std::string_view server, const Request& request) const;
+  // For views that are about to end. A copy that differs is not taken.
+  void use_copies(std::string_view server, std::string_view tool) {
+    if (server == terms_.server && tool == terms_.tool) terms_ = {server, tool, terms_.arguments};
+  }
 
  private:
   friend class events::Journal;

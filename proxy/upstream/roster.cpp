@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
+#include <tuple>
+
 namespace mcpgate::upstream {
 namespace {
 
@@ -19,16 +23,53 @@ transport::Duration bounded(config::Seconds seconds) {
   return std::chrono::duration_cast<transport::Duration>(std::min(seconds, decade));
 }
 
-void evict(const std::shared_ptr<Seat>& seat) {
-  seat->leaving = true;
-  seat->loop.post([seat] {
+using Load = LinkState::Load;
+using Seats = std::set<std::shared_ptr<Seat>>;
+
+struct Victim {
+  std::shared_ptr<Seat> seat;
+  Load load = Load::idle;  // when it was chosen
+};
+
+void evict(const Victim& victim) {
+  victim.seat->leaving = true;
+  victim.seat->loop.post([victim] {
+    Seat& seat = *victim.seat;
     // A request may have begun since it was chosen.
-    if (seat->link->in_use()) {
-      seat->leaving = false;
-    } else {
-      seat->close({"was stopped to make room for another process"});
+    if (seat.link->load() > victim.load) {
+      seat.leaving = false;
+      return;
     }
+    const std::shared_ptr<Peer> listener = seat.link->listener();
+    if (listener && !seat.link->profile().lists_only) listener->note_eviction();
+    seat.close({"was stopped to make room for another process"});
   });
+}
+
+// Nobody gives way to one who holds more, and a process with a call only where that evens things out. A running call
+// is cut off only once the claimant has waited.
+Victim choose_victim(const Seats& seats, const std::string& claimant, bool patient) {
+  std::map<std::string_view, std::size_t> held;
+  for (const std::shared_ptr<Seat>& seat : seats) {
+    const ClientProfile& profile = seat->link->profile();
+    if (!seat->leaving && !profile.principal.empty()) ++held[profile.principal];
+  }
+  const std::size_t claimants = held[claimant];
+  Victim weakest;
+  std::tuple<bool, std::size_t, bool, Load, Clock::time_point> weakest_claim;
+  for (const std::shared_ptr<Seat>& seat : seats) {
+    const ClientProfile& profile = seat->link->profile();
+    const std::size_t theirs = held[profile.principal];
+    const Load load = seat->link->load();
+    const bool may_go = load == Load::idle ? theirs >= claimants || profile.principal.empty() || profile.lists_only
+                                           : theirs >= claimants + 2 && (load == Load::kept || !patient);
+    const std::tuple claim_to_stay(!profile.lists_only, SIZE_MAX - theirs, profile.principal != claimant, load,
+                                   seat->link->last_used());
+    if (seat->leaving || !may_go || (weakest.seat && claim_to_stay >= weakest_claim)) continue;
+    weakest = {seat, load};
+    weakest_claim = claim_to_stay;
+  }
+  return weakest;
 }
 
 }  // namespace
@@ -44,11 +85,13 @@ void LiveLimits::set(const config::Limits& limits) {
 transport::Task<std::expected<void, Symptom>> Roster::admit(std::shared_ptr<Seat> seat, Deadline& deadline) {
   const Clock::time_point until = Clock::now() + wait_for_an_idle_process;
   if (seat->is_process) ++waiting_for_process_;
-  Admission admission = try_admit(seat);
-  while (admission == Admission::making_room || (admission == Admission::full && Clock::now() < until)) {
+  bool patient = true;
+  Admission admission = try_admit(seat, patient);
+  while (admission == Admission::making_room || (admission == Admission::full && patient)) {
     co_await pause_for(poll_interval, deadline.interrupt());
     if (deadline.stopped()) break;
-    admission = try_admit(seat);
+    patient = Clock::now() < until;
+    admission = try_admit(seat, patient);
   }
   if (admission == Admission::granted) co_return {};
   if (seat->is_process) --waiting_for_process_;
@@ -57,34 +100,32 @@ transport::Task<std::expected<void, Symptom>> Roster::admit(std::shared_ptr<Seat
       "cannot start: all {} processes that limits.stdio_processes allows are in use", limits_.stdio_processes.load())});
 }
 
-Roster::Admission Roster::try_admit(const std::shared_ptr<Seat>& seat) {
+Roster::Admission Roster::try_admit(const std::shared_ptr<Seat>& seat, bool patient) {
   const std::scoped_lock lock(mutex_);
   if (shutting_down_) return Admission::closed;
   if (!seat->is_process) {
     sessions_.insert(seat);
     return Admission::granted;
   }
-  if (processes_.size() >= limits_.stdio_processes) return make_room() ? Admission::making_room : Admission::full;
+  if (processes_.size() >= limits_.stdio_processes)
+    return make_room(seat->link->profile(), patient) ? Admission::making_room : Admission::full;
   processes_.insert(seat);
   --waiting_for_process_;
   return Admission::granted;
 }
 
-bool Roster::make_room() {
-  std::size_t leaving = 0;
-  std::shared_ptr<Seat> longest_idle;
-  for (const std::shared_ptr<Seat>& seat : processes_) {
-    if (seat->leaving) {
-      ++leaving;
-    } else if (!seat->link->in_use() && (!longest_idle || seat->link->last_used() < longest_idle->link->last_used())) {
-      longest_idle = seat;
-    }
-  }
-  if (longest_idle && processes_.size() - leaving + waiting_for_process_ > limits_.stdio_processes) {
-    evict(longest_idle);
+bool Roster::make_room(const ClientProfile& claimant, bool patient) {
+  const auto leaving = static_cast<std::size_t>(
+      std::ranges::count_if(processes_, [](const auto& seat) { return seat->leaving.load(); }));
+  if (processes_.size() - leaving + waiting_for_process_ <= limits_.stdio_processes) return true;
+  const Victim victim = choose_victim(processes_, claimant.principal, patient);
+  // A listing ends soon, and its process can then go without loss.
+  const auto lists = [](const std::shared_ptr<Seat>& seat) { return seat->link->profile().lists_only; };
+  if (!(victim.seat && lists(victim.seat)) && (patient || claimant.lists_only) &&
+      std::ranges::any_of(processes_, lists))
     return true;
-  }
-  return leaving > 0;
+  if (victim.seat) evict(victim);
+  return victim.seat || leaving > 0;
 }
 
 void Roster::release(const std::shared_ptr<Seat>& seat) {

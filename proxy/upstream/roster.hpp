@@ -40,7 +40,7 @@ class Roster {
   LiveLimits& limits() { return limits_; }
   sandbox::Warden& warden() { return warden_; }
 
-  // At the process cap the longest-idle process gives way; with none idle this waits briefly, then fails.
+  // At the process cap, whoever holds the most gives way. If nobody can, this waits briefly, then fails.
   transport::Task<std::expected<void, Symptom>> admit(std::shared_ptr<Seat> seat, Deadline& deadline);
   void release(const std::shared_ptr<Seat>& seat);
 
@@ -49,8 +49,8 @@ class Roster {
 
  private:
   enum class Admission : std::uint8_t { granted, making_room, full, closed };
-  Admission try_admit(const std::shared_ptr<Seat>& seat);
-  bool make_room();
+  Admission try_admit(const std::shared_ptr<Seat>& seat, bool patient);
+  bool make_room(const ClientProfile& claimant, bool patient);
   [[nodiscard]] bool empty() const;
 
   LiveLimits limits_;

@@ -1,5 +1,8 @@
 #include "proxy/upstream/server.hpp"
 
+#include <map>
+#include <mutex>
+
 #include "proxy/upstream/direct_link.hpp"
 #include "proxy/upstream/environment.hpp"
 #include "proxy/upstream/shared_link.hpp"
@@ -11,12 +14,30 @@ class SupervisedServer final : public Server {
  public:
   SupervisedServer(std::shared_ptr<ServerState> state, transport::Loops& loops)
       : state_(std::move(state)),
-        shared_(state_->definition().shared ? shared_connection(loops.next(), state_) : nullptr) {}
+        shared_(state_->definition().shared ? shared_connection(loops.next(), state_, {.revision = modern_revision})
+                                            : nullptr) {}
 
   std::shared_ptr<Link> link(ClientProfile profile, std::weak_ptr<Peer> listener) override {
     if (shared_) return shared_link(shared_, std::move(listener));
     return DirectLink::create(transport::Loop::current(), state_,
                               std::make_shared<LinkState>(std::move(profile), std::move(listener)));
+  }
+
+  std::shared_ptr<Link> lister(const ClientProfile& profile, std::weak_ptr<Peer> listener) override {
+    // What a server lists may depend on its caller's roots.
+    if (shared_ || !state_->is_stdio() || declares(profile.capabilities, "roots/list")) return nullptr;
+    const std::scoped_lock lock(mutex_);
+    std::weak_ptr<SharedConnection>& known = listers_[{profile.revision, profile.capabilities}];
+    std::shared_ptr<SharedConnection> connection = known.lock();
+    if (!connection) {
+      known = connection = shared_connection(transport::Loop::current(), state_,
+                                             {.revision = profile.revision,
+                                              .capabilities = profile.capabilities,
+                                              .principal = profile.principal,
+                                              .lists_only = true});
+      std::erase_if(listers_, [](const auto& entry) { return entry.second.expired(); });
+    }
+    return shared_link(std::move(connection), std::move(listener));
   }
 
   [[nodiscard]] Health health() const override { return state_->health(); }
@@ -27,6 +48,8 @@ class SupervisedServer final : public Server {
  private:
   std::shared_ptr<ServerState> state_;
   std::shared_ptr<SharedConnection> shared_;
+  std::mutex mutex_;
+  std::map<std::pair<mcp::Revision, std::string>, std::weak_ptr<SharedConnection>> listers_;
 };
 
 class RosterSupervisor final : public Supervisor {

@@ -35,6 +35,9 @@ class Server {
   // A link for the calling loop. `listener` gets what belongs to no request, such as list changes. With
   // shared isolation all links lead to one connection, which declares no client capabilities.
   virtual std::shared_ptr<Link> link(ClientProfile profile, std::weak_ptr<Peer> listener) = 0;
+  // A link for listings alone, to a short-lived process that all hosts of one revision and with the same capabilities
+  // share. Null if a link of one's own costs no process.
+  virtual std::shared_ptr<Link> lister(const ClientProfile& profile, std::weak_ptr<Peer> listener) = 0;
   [[nodiscard]] virtual Health health() const = 0;
   // For a stdio server.
   [[nodiscard]] virtual sandbox::Report sandbox_report() const = 0;

@@ -25,6 +25,12 @@ struct Recipient {
   Loop::Handle loop;
   std::weak_ptr<Peer> peer;
 
+  void tell_of_eviction() const {
+    loop.post([to = peer] {
+      if (const std::shared_ptr<Peer> alive = to.lock()) alive->note_eviction();
+    });
+  }
+
   void send(std::string_view method, std::string_view params) const {
     auto deliver = [to = peer, method = std::string(method), params = std::string(params)] {
       if (const std::shared_ptr<Peer> alive = to.lock()) alive->notify(method, params);
@@ -75,6 +81,10 @@ class SharedConnection final : public MutePeer {
     for (const std::shared_ptr<Member>& member : members) {
       if (!is_update || std::ranges::any_of(member->subscriptions, is_covered)) member->listener.send(method, params);
     }
+  }
+
+  void note_eviction() override {
+    for (const std::shared_ptr<Member>& member : members) member->listener.tell_of_eviction();
   }
 
   Task<Outcome<mcp::Reply>> request(Member& member, Request request) {
@@ -204,10 +214,10 @@ class SharedLink final : public Link {
 
 }  // namespace
 
-std::shared_ptr<SharedConnection> shared_connection(Loop& loop, std::shared_ptr<ServerState> server) {
+std::shared_ptr<SharedConnection> shared_connection(Loop& loop, std::shared_ptr<ServerState> server,
+                                                    ClientProfile profile) {
   auto shared = std::make_shared<SharedConnection>(loop);
-  shared->link = DirectLink::create(loop, std::move(server),
-                                    std::make_shared<LinkState>(ClientProfile{.revision = modern_revision}, shared));
+  shared->link = DirectLink::create(loop, std::move(server), std::make_shared<LinkState>(std::move(profile), shared));
   return shared;
 }
 

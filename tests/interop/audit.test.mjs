@@ -222,8 +222,9 @@ test('a backup that is made while calls flow restores to a gateway with its log 
   copyFileSync(join(gateway.data, 'master.key'), join(restored, 'master.key'));
   gateway.data = restored;
   await gateway.start();
-  assert.deepEqual((await gateway.asks()).map(({ id }) => id), [ask]);
-  assert.deepEqual((await gateway.api('GET', `/v1/gateway/asks/${ask}/input`)).body.match(/"n":1/)?.length, 1);
+  assert.deepEqual(await gateway.asks(), []);
+  assert.ok((await gateway.events('agent.mcp_tool_result')).some((result) => result.mcp_tool_use_id === ask && result.gateway.reason.code === 'restored'));
+  await gateway.cli(['resume', '--all']);
   assert.ok(!(await (await connect(gateway, { server: 'mock' })).call('read')).result.isError);
   await audit(gateway, ['verify', '--head', head, '--public-key', key]);
 });

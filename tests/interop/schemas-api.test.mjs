@@ -140,8 +140,9 @@ test('in a tour of every route, each request, reply and event is as described', 
 
   const events = (await gateway.api('GET', '/v1/gateway/events/export')).body.trim().split('\n').map((line) => JSON.parse(line));
   events.forEach(checkEvent);
-  // A pruning would take the other events away, and a loss needs a store that fails for long.
-  assertSameSet(eventTypes, [...events.map(({ type }) => type), 'gateway.pruned', 'gateway.events_lost']);
+  // A pruning would take the other events away, and the rest need replicas, or a store or a cap that gives trouble.
+  const troubles = ['events_lost', 'policies_differ', 'policies_agree', 'restored', 'store_lost', 'store_stalled', 'process_evicted'];
+  assertSameSet(eventTypes, [...events.map(({ type }) => type), 'gateway.pruned', ...troubles.map((name) => `gateway.${name}`)]);
 });
 
 test('the record of a pruning is as described', async (t) => {

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { checkPromises, storiesOf } from './simulation/promises.mjs';
 import { length, simulate } from './simulation/simulate.mjs';
-import { startGateway } from './support/index.mjs';
+import { startOnBadMachine } from './support/bad-machine.mjs';
 import { seed } from './support/random.mjs';
 
 // Each falsifies what was observed of one approved call that ran.
@@ -26,7 +26,7 @@ const falsehoods = {
 };
 
 test(`one gateway keeps its promises through ${length} random steps (seed ${seed})`, async (t) => {
-  const world = await simulate(t, async (config) => [await startGateway(t, config)]);
+  const world = await simulate(t, async (config) => [await startOnBadMachine(t, config)]);
 
   await t.test('and the checks notice each kind of breach', () => {
     const attempts = world.attempts.map(({ call, bytes, at, text }) => ({ call, bytes, at, text }));

@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <cstring>
@@ -22,6 +23,23 @@ bool was_started_with_variable(const std::string& process_id, std::string_view n
     if (variable.starts_with(start)) return true;
   }
   return false;
+}
+
+std::size_t usable_memory() {
+  auto least = static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+  const auto lower_to = [&](const std::filesystem::path& limit_file) {
+    if (std::size_t limit = 0; std::ifstream(limit_file) >> limit) least = std::min(least, limit);
+  };
+  const std::filesystem::path root = "/sys/fs/cgroup";
+  lower_to(root / "memory/memory.limit_in_bytes");
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    if (!line.starts_with("0::")) continue;
+    std::filesystem::path group;
+    for (const std::filesystem::path& part : std::filesystem::path(line.substr(3)))
+      lower_to(root / (group /= part).relative_path() / "memory.max");
+  }
+  return least;
 }
 
 std::string machine_name() {

@@ -16,6 +16,8 @@ std::filesystem::path own_program();
 // Whether another process was started with this variable. False if that cannot be read.
 bool was_started_with_variable(const std::string& process_id, std::string_view name);
 std::string machine_name();
+// The machine's memory in bytes, or what this process's control group is limited to if that is less.
+std::size_t usable_memory();
 // Reads like "SIGTERM". Empty for a signal without a name.
 std::string signal_name(int signal);
 

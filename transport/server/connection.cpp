@@ -182,7 +182,7 @@ Task<std::expected<std::string, BodyError>> ServerConnection::read_body(std::sha
   };
   const std::uint64_t announced = exchange->message.content_length.value_or(0);
   if (announced > limit) co_return std::unexpected(BodyError::too_large);
-  if (!exchange->body_lease.resize(announced)) co_return std::unexpected(BodyError::over_budget);
+  if (!exchange->body_lease.resize_within_limit(announced)) co_return std::unexpected(BodyError::over_budget);
   std::string body;
   body.reserve(announced);
   for (std::size_t next_step = 0; self && self->serves(*exchange) && self->phase_ == Phase::serving;) {
@@ -208,7 +208,8 @@ std::optional<BodyError> ServerConnection::take_body(std::string& body, Exchange
   keep_reading();
   if (request_.body_broken) return BodyError::broken;
   if (body.size() > limit) return BodyError::too_large;
-  if (!exchange.message.content_length && !exchange.body_lease.resize(body.size())) return BodyError::over_budget;
+  if (!exchange.message.content_length && !exchange.body_lease.resize_within_limit(body.size()))
+    return BodyError::over_budget;
   return std::nullopt;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "proxy/store/sqlite/file_watch.hpp"
 #include "proxy/store/sqlite/schema.hpp"
 #include "proxy/store/summary.hpp"
 
@@ -67,10 +68,17 @@ class SqliteConnection final : public Connection {
     if (access == Access::write) prepare_to_write();
     if (!exists && access == Access::read) throw std::runtime_error("it is empty");
     if (!exists) create_schema(database_);
+    if (access == Access::read) return;
+    // The WAL is opened by the first read.
+    database_.number("PRAGMA user_version");
+    watch_.emplace(file);
   }
 
   void begin() override { begin_.run().step(); }
-  void commit() override { commit_.run().step(); }
+  void commit() override {
+    if (watch_) watch_->require_in_place();
+    commit_.run().step();
+  }
   void rollback() noexcept override { sqlite3_exec(database_.handle(), "ROLLBACK", nullptr, nullptr, nullptr); }
 
   Seq pruned() override {
@@ -162,6 +170,7 @@ class SqliteConnection final : public Connection {
   bool purge() noexcept override { return checkpoint(SQLITE_CHECKPOINT_TRUNCATE).has_value(); }
 
   void maintain(bool failing) noexcept override {
+    if (failing && watch_) watch_->rescue(database_);
     // After a failure, a checkpoint may let the WAL start over in the room that it already has.
     if (wal_pages_ < checkpoint_pages && !failing) return;
     const std::optional<int> held_back = checkpoint(SQLITE_CHECKPOINT_PASSIVE);
@@ -223,6 +232,7 @@ class SqliteConnection final : public Connection {
 
   std::shared_ptr<void> lock_;
   Database database_;
+  std::optional<FileWatch> watch_;  // a writer's
   std::string erased_json_;
   int wal_pages_ = 0;
   int last_restart_try_ = 0;

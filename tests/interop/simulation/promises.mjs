@@ -30,7 +30,7 @@ export function storiesOf(log) {
     });
 }
 
-const isPermitted = ({ use, dispatches }) => use.evaluated_permission === 'allow' || dispatches.length > 0;
+export const isPermitted = ({ use, dispatches }) => use.evaluated_permission === 'allow' || dispatches.length > 0;
 const outcomeOf = ({ results }) => results[0]?.gateway.outcome;
 const mayHaveCounted = ({ status }) => status === 200 || status === undefined || status >= 500;
 

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { succeeded, until } from '../support/index.mjs';
 import { seededChoices } from '../support/random.mjs';
+import { mishaps } from './mishaps.mjs';
 import { storiesOf } from './promises.mjs';
 import { steps } from './steps.mjs';
 import { World } from './world.mjs';
@@ -23,9 +24,10 @@ function keepRecord({ log, regimes, answers, attempts, gateways }, taken) {
 export async function simulate(t, start) {
   const world = await World.start(t, seededChoices(), start);
   const taken = [];
+  const possible = world.gateway.machine ? [...steps, ...mishaps] : steps;
   try {
     while (taken.length < length) {
-      const step = world.pick(steps);
+      const step = world.pick(possible);
       taken.push(step.name);
       await step(world);
       await world.check();

@@ -148,6 +148,7 @@ async function visitSignIn({ gateway, provider }) {
 async function visitOperations({ gateway, mock, watch }, session, caller) {
   const api = requests(gateway);
   await api('POST', `${own}/stops`, { server: 'mock', tool: 'read', principal: 'agent', message: 'Frozen.' });
+  await api('POST', `${own}/principals/nobody/offboard`, { message: 'Left.', force: true });
   await gateway.list('stops');
   await gateway.list('marks');
   await gateway.list('bundles');

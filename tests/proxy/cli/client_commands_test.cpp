@@ -193,7 +193,6 @@ TEST_F(ClientCommand, ShowsAndAcceptsChangedDefinitions) {
 
 TEST_F(ClientCommand, ResumeSaysWhatIsStillStopped) {
   always("GET /v1/gateway/stops", R"({"data": [{"principal": "ci", "stopped_by": "admin"}]})");
-  always("GET /v1/gateway/tools?server=s", R"({"data": [{"name": "t"}]})");
   auto stop = start({"stop", "--server", "s", "--tool", "t", "--message", "m"});
   EXPECT_EQ(body_of("POST /v1/gateway/stops"), R"({"server":"s","tool":"t","message":"m"})");
   EXPECT_EQ(stop.finish().out, "Stopped calls of t to s.\n");
