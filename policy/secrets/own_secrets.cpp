@@ -34,7 +34,7 @@ std::string_view own_digits(std::string_view encoded, std::size_t before, std::s
 }
 
 // How many bytes agree, and how many of the text they span.
-std::pair<std::size_t, std::size_t> agreement(auto text, auto text_end, auto spelling, auto spelling_end,
+std::pair<std::size_t, std::size_t> agreement(auto text, const auto& text_end, auto spelling, const auto& spelling_end,
                                               bool in_lines) {
   std::size_t agreed = 0;
   std::size_t spanned = 0;

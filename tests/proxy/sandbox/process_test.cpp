@@ -46,10 +46,11 @@ class Sandboxes : public testing::Test {
     transport::Wakeup ended;
     const auto keep = [&](std::string_view line) { output.append(line).append("\n"); };
     const auto process =
-        start_process(std::move(plan),
-                      {.line_limit = 1000,
-                       .handlers = {.on_line = keep, .on_stderr_line = keep, .on_exit = [&](auto) { ended.notify(); }},
-                       .on_refused_connection = [](const Refusal&) {}})
+        start_process(std::move(plan), {.line_limit = 1000,
+                                        .handlers = {.on_line = keep,
+                                                     .on_stderr_line = keep,
+                                                     .on_exit = [&](const std::string&) { ended.notify(); }},
+                                        .on_refused_connection = [](const Refusal&) {}})
             .value();
     co_await ended.wait();
     co_await process->stop();
