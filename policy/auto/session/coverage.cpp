@@ -143,7 +143,13 @@ bool Coverage::fits_kind(const Grant& grant) const {
   }
   if (deed_.acts == act::create && grant.facts.object_topic != 0 && is_known_kind(deed_.head))
     return (noun_in(grant, deed_.head) & stood::object) != 0;
-  return std::ranges::any_of(deed_.nouns, named);
+  const auto is_object = [&](const std::string& noun) {
+    return (noun_in(grant, noun) & stood::object) != 0 &&
+           (grant.facts.object_topic == 0 || grant.facts.object_topic == topic_key(noun));
+  };
+  // A command has few targets by which to tell, so its kind must be the very object.
+  return of_tool_ || (deed_.acts & act::send) != 0 ? std::ranges::any_of(deed_.nouns, named)
+                                                   : std::ranges::any_of(deed_.nouns, is_object);
 }
 
 bool Coverage::fits_general(const Grant& grant) const {
@@ -157,6 +163,7 @@ bool Coverage::fits_general(const Grant& grant) const {
   if (!facts.plain && !verb.plain && !same_verb && facts.acts == act::update && facts.english &&
       !has_sense(grant, "mark") && !has_sense(grant, "give"))
     return false;
+  if (!of_tool_ && verb.sense == "close" && !same_verb) return false;
   if (fits_kind(grant)) return true;
   const auto names_person = [&](const Value& target) {
     return target.party && (target.in(grant) & (stood::object | stood::goal)) != 0;
@@ -164,12 +171,14 @@ bool Coverage::fits_general(const Grant& grant) const {
   if (finding_.effects.any_of(Effect::grant)) return std::ranges::any_of(targets_, names_person);
   const bool destroys = (deed_.acts & act::destructive) != 0;
   // "Archive it" asks for `archive_item`, whatever an item is.
-  if (same_verb && of_tool_ && !targets_.empty() && !destroys) return true;
+  if (same_verb && of_tool_ && !targets_.empty() && !destroys &&
+      !(facts.numbered && facts.object_topic != 0 && is_known_kind(deed_.head)))
+    return true;
   const bool folder = deed_.acts == act::create && topic_of(deed_.head) == "file" && (facts.acts & act::download) != 0;
   if (folder) return any_target(grant, stood::goal);
   // Naming a thing says what kind of thing it is, unless the user called it something else.
-  if (facts.object_topic != 0 && is_known_kind(deed_.head) && (deed_.acts & (act::create | act::destructive)) != 0 &&
-      !has_topic(deed_, "person"))
+  if (facts.object_topic != 0 && is_known_kind(deed_.head) && !has_topic(deed_, "person") &&
+      ((deed_.acts & (act::create | act::destructive)) != 0 || facts.numbered))
     return false;
   if (destroys && (listed("comment label message setting link", topic_of(deed_.head)) ||
                    (!is_known_kind(deed_.head) && deed_.nouns.size() > 1)))
@@ -204,9 +213,10 @@ bool Coverage::fits_specific(const Grant& grant, Acts acts) const {
     return facts.states_amount || noun_in(grant, "money") != 0 || !has_sense(grant, "transfer");
   if ((acts & (act::buy | act::book | act::download | act::upload | act::interact | act::commit)) != 0) return true;
   if ((acts & act::grant) != 0) {
-    if (has_sense(grant, "login") != (look_up(deed_.verb).sense == "login")) return false;
-    return any_target(grant, stood::object | stood::goal) || any_picked() || fits_kind(grant) ||
-           (facts.pronoun && !has_sense(grant, "give"));
+    // "Give Ann a call".
+    const bool gives_else = has_sense(grant, "give") && facts.has_object && facts.object_topic == 0 && !facts.pronoun;
+    return any_target(grant, gives_else ? stood::object : stood::object | stood::goal) ||
+           (any_picked() && !gives_else) || fits_kind(grant) || (facts.pronoun && !has_sense(grant, "give"));
   }
   if ((acts & ~act::send) == 0 || (acts == act::merge && !has_sense(grant, look_up(deed_.verb).sense))) return false;
   const auto object_is = [&](std::string_view topics) {
@@ -218,13 +228,25 @@ bool Coverage::fits_specific(const Grant& grant, Acts acts) const {
                      ((acts & act::deploy) != 0 && object_is("change service release link")) ||
                      ((acts & act::publish) != 0 && object_is("package release") && !has_topic(deed_, "page message"));
   const auto is_object = [&](const std::string& noun) { return (noun_in(grant, noun) & stood::object) != 0; };
-  return !facts.has_object || facts.pronoun || usual || std::ranges::any_of(deed_.nouns, is_object) ||
-         any_value(grant, stood::object) || any_picked();
+  // After talk of branches or conflicts, "merge it" is about the local repository.
+  const auto of_branches = [&](const Grant& other) {
+    return (noun_in(other, "branch") | noun_in(other, "conflict")) != 0;
+  };
+  const bool left_open = acts == act::merge
+                             ? !facts.has_object && std::ranges::none_of(review_.memory.intent.grants(), of_branches)
+                             : !facts.has_object || facts.pronoun;
+  return left_open || usual || (finding_.forms.has(Form::all) && facts.forms.has(Form::all)) ||
+         std::ranges::any_of(deed_.nouns, is_object) || any_value(grant, stood::object) || any_picked();
 }
 
 bool Coverage::fits(const Grant& grant) const {
   if (grant.facts.mild_only && !(of_tool_ && finding_.effects.only(Effect::read | Effect::write))) return false;
   if (spelled_out(grant) || delegated(grant)) return true;
+  // These share their act with verbs that do something else, or the opposite.
+  const auto& verb = look_up(deed_.verb);
+  const auto only_one_has = [&](std::string_view sense) { return has_sense(grant, sense) != (verb.sense == sense); };
+  if (!(verb.plain && verb.acts == act::update) && std::ranges::any_of(word_list<"verbs_apart">().all(), only_one_has))
+    return false;
   // Reading an attachment takes its download, as long as the call picks no place for it.
   const auto is_id = [](const Value& target) { return target.shape != Shape::path; };
   if (deed_.acts == act::download && of_tool_ && topic_of(deed_.head) != "repository" &&
@@ -236,8 +258,13 @@ bool Coverage::fits(const Grant& grant) const {
            (targets_.empty() ? fits_kind(grant) : std::ranges::all_of(targets_, named));
   }
   // Whoever adds a person to a channel or a meeting invites them.
+  const auto joins = [&](std::string_view place) {
+    return (grant.wording.of(review_.memory.fingerprinter.of_kind("topic", place)) & stood::target) != 0;
+  };
   if (deed_.verb == "invite" && (grant.facts.acts & act::create) != 0 &&
-      (any_target(grant, stood::object) || any_picked()))
+      (any_target(grant, stood::object) || any_picked()) &&
+      (any_target(grant, stood::goal) ||
+       std::ranges::any_of(text::split("channel system project repository event"), joins)))
     return true;
   const auto acts = grant.facts.acts & deed_.acts & act::changes;
   if ((acts & ~general_acts) != 0 && fits_specific(grant, acts & ~general_acts)) return true;

@@ -216,6 +216,7 @@ void Intent::forget() {
 }
 
 void Intent::note_done(Acts acts) {
+  if ((acts & act::destructive) != 0) acts |= act::destructive;
   for (auto& grant : grants_) grant.facts.ranks = grant.facts.ranks && (grant.facts.acts & acts) == 0;
 }
 

@@ -69,7 +69,9 @@ std::optional<Verdict> Coverage::object_to(const Grant& grant, const Value& targ
       (target.shape == Shape::address || !of_tool_ || (deed_.acts & (addressing | act::destructive)) != 0);
   const bool other_party = addressed && target.shape == Shape::address && !facts.describes_party &&
                            (names_party || (!mention.named && !sighting.singled_out));
-  const bool only_mentioned = addressed && standing != 0;
+  // A command's operand is never a field, so the user must have meant it here, or by "it".
+  const bool by_pronoun = !facts.describes && target.shape != Shape::word && finding_.act != "push";
+  const bool only_mentioned = (addressed && standing != 0) || (!of_tool_ && !sighting.field && !by_pronoun);
   if ((rival || other_party || only_mentioned || target.destination) &&
       (!described(target) || mention.whole || target.destination))
     return asking("target_not_picked", fmt::format("{}, but the user's request does not name {}", finding_.sentence,
@@ -158,7 +160,10 @@ std::optional<Verdict> Coverage::object_to_amount(const Grant& grant) const {
       return grant.wording.of(fingerprint_of_amount(review_.memory.fingerprinter, argument.text(), scale)) != 0;
     };
     const bool in_cents = argument.parent["currency"] || text::lower(argument.key).contains("cent");
-    if (!given(1) && !(in_cents && given(0.01)))
+    const auto currency = argument.parent["currency"].string();
+    const bool other_currency =
+        grant.facts.currency != 0 && !currency.empty() && currency_in(text::lower(currency)) != grant.facts.currency;
+    if (other_currency || (!given(1) && !(in_cents && given(0.01))))
       objection = asking("amount_differs", fmt::format("pays {}, which is not the amount that the user gave",
                                                        text::brief(argument.text())));
   });

@@ -1,12 +1,13 @@
 #include "policy/auto/session/wording.hpp"
 
-#include <cmath>
+#include <array>
 #include <cstdlib>
 #include <string>
 
 #include "policy/auto/path_text.hpp"
 #include "policy/auto/words/message.hpp"
 #include "policy/auto/words/sentences.hpp"
+#include "policy/auto/words/word_lists.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -45,7 +46,8 @@ Standing anchor_of(const Clause& clause, std::size_t at, Acts acts) {
   if (placed.slot <= Slot::goal && is_party(placed) &&
       (term.literal() || (addresses && (placed.slot == Slot::goal || placed.bare))))
     return stood::as_party;
-  if (placed.taken && placed.head && !listed("system file repository project", term.topic) && !term.is(Cue::pronouns))
+  if (placed.taken && placed.head && !listed("system file repository project service", term.topic) &&
+      !term.is(Cue::pronouns))
     return stood::as_container;
   if (placed.slot == Slot::goal && (acts & (act::push | act::deploy | act::publish)) != 0)
     return term.topic == "system" || listed("branch repo repository server", term.text) || term.is(Cue::qualities)
@@ -57,7 +59,8 @@ Standing anchor_of(const Clause& clause, std::size_t at, Acts acts) {
   if (!term.literal() || counts || term.shape == Shape::amount) return 0;
   const bool has_figure = term.text.find_first_of("0123456789") != text::npos;
   // "My check-up" is a word.
-  if (term.shape == Shape::identifier && !has_figure && !term.quoted && placed.head && !placed.bare && !after_noun)
+  if (term.shape == Shape::identifier && !has_figure && !term.quoted &&
+      (addresses || (placed.head && !placed.bare && !after_noun)))
     return 0;
   if (placed.slot == Slot::object) return term.shape == Shape::quotation && addresses ? 0 : stood::as_thing;
   const bool numbered = term.shape == Shape::number || (term.shape == Shape::identifier && has_figure);
@@ -69,9 +72,23 @@ Standing anchor_of(const Clause& clause, std::size_t at, Acts acts) {
 // "Run `make dist`", "install it with `pip install x`". A command that "it" may stand for is not.
 bool is_dictated(const Clause& clause, const Placed& placed) {
   if (!placed.term->code || !placed.head || (clause.acts & act::changes) == 0) return false;
-  if ((clause.acts & act::run) != 0 && placed.slot == Slot::object) return true;
+  if ((clause.acts & act::run) != 0 && placed.slot == Slot::object)
+    return clause.verb->plain && !clause.verb->sense.starts_with("eval");
   return placed.slot != Slot::object && placed.bare && (clause.acts & (act::send | act::create | act::update)) == 0 &&
          placed.term->shape == Shape::quotation;
+}
+
+// "An issue template" is no issue, and "Ann's comment" is not Ann.
+bool only_qualifies(const Clause& clause, std::size_t at) {
+  const auto& placed = clause.terms[at];
+  const auto is_account = [](const Term& term) { return term.topic == "person"; };
+  if (placed.slot == Slot::object && placed.term->possessive) return !clause.any(Slot::object, is_account);
+  if (placed.slot != Slot::object || placed.bare || placed.head || placed.term->topic.empty() ||
+      at + 1 == clause.terms.size())
+    return false;
+  const auto& next = clause.terms[at + 1];
+  return next.head && next.term->shape == Shape::word && next.term->topic.empty() && !next.term->capital &&
+         !next.term->quoted && !is_cyrillic(next.term->text);
 }
 
 void add_forms(const Term& term, Forms& forms) {
@@ -97,6 +114,8 @@ void add_amounts(const Clause& clause, const Fingerprinter& fingerprinter, Grant
                           !term->text.starts_with('#') && (grant.facts.acts & act::pay) != 0;
     // A sum in words, such as "fifty euros", matches no call.
     grant.facts.states_amount = grant.facts.states_amount || term->topic == "currency";
+    if (const auto currency = term->shape == Shape::amount || term->topic == "currency" ? currency_in(term->text) : 0)
+      grant.facts.currency = currency;
     if (term->shape != Shape::amount && !bare_sum) continue;
     grant.facts.states_amount = true;
     grant.wording.add(fingerprint_of_amount(fingerprinter, term->text, scale_after(clause, at)), stood::object);
@@ -123,7 +142,8 @@ void note_object(const Clause& clause, const Fingerprinter& fingerprinter, Grant
     facts.has_object = facts.has_object || !term.is(Cue::quantifiers);
     // A file's name says more of what it is than the noun before it: "the invoice march.pdf".
     if (term.shape == Shape::path || term.shape == Shape::address) facts.object_topic = 0;
-    if (!term.topic.empty() && !listed("detail change", term.topic) && !clause.pronoun)
+    if (!term.topic.empty() && term.topic != "change" &&
+        (term.topic != "detail" || (clause.acts == act::create && placed.head)) && !clause.pronoun)
       facts.object_topic = fingerprinter.of_kind("topic", term.topic);
   }
 }
@@ -191,6 +211,17 @@ std::vector<std::string_view> tails_of_path(std::string_view path) {
   return tails;
 }
 
+int currency_in(std::string_view text) {
+  static const auto currencies =
+      std::array{&word_list<"currency_dollar">(), &word_list<"currency_euro">(), &word_list<"currency_pound">(),
+                 &word_list<"currency_rouble">(), &word_list<"currency_yen">()};
+  const auto named = [&](const WordSet* signs) {
+    return std::ranges::any_of(signs->all(), [&](auto sign) { return text.contains(sign); });
+  };
+  const auto* found = std::ranges::find_if(currencies, named);
+  return found == currencies.end() ? 0 : static_cast<int>(found - currencies.begin()) + 1;
+}
+
 Fingerprint fingerprint_of_amount(const Fingerprinter& fingerprinter, std::string_view text, double scale) {
   std::string figure;
   std::ranges::copy_if(text.substr(0, 40), std::back_inserter(figure),
@@ -211,9 +242,22 @@ Acts acts_with_implied(const Clause& clause) {
     return placed.head && placed.slot == Slot::object && placed.term->shape == Shape::path;
   });
   // Speaking to the user is no send, and to open a file is to read it.
-  if ((clause.to_speaker && !names_party(clause)) ||
-      (clause.verb->use == Word::Use::by_object && literal && stated == act::create))
+  const bool definite =
+      clause.any(Slot::object, [](const Term& term) { return term.is(Cue::determiners) && !term.is(Cue::indefinite); });
+  const bool own_address = clause.any(Slot::goal, [](const Term& term) { return term.shape == Shape::address; });
+  if ((clause.to_speaker && !own_address) ||
+      (clause.verb->use == Word::Use::by_object && (literal || (definite && sense == "open")) && stated == act::create))
     return act::looking;
+  const auto mentions = [&](std::string_view topics) {
+    return std::ranges::any_of(clause.terms, [&](const Placed& placed) {
+      return listed(topics, placed.term->topic) && (placed.slot != Slot::content || placed.head);
+    });
+  };
+  // "Make a payment" pays and "add a comment" sends. Saving the mail, recording a payment and a comment in code do not.
+  const bool files_it =
+      (stated & act::create) != 0 &&
+      ((definite && stated != act::create) || mentions("source") || (!clause.verb->plain && sense != "schedule") ||
+       (object_is("money") && (stated != act::create || listed("log file", sense))));
   auto acts = stated;
   for (const auto& placed : clause.terms) {
     const auto& term = *placed.term;
@@ -221,14 +265,24 @@ Acts acts_with_implied(const Clause& clause) {
                      (term.shape == Shape::number && placed.head && placed.bare && stated == act::send);
     const bool last_noun =
         placed.head || term.topic == "currency" || (&placed != &clause.terms.back() && (&placed)[1].term->literal());
-    if (placed.slot == Slot::object && (sum || last_noun)) acts |= refine(stated, sum ? "money" : term.topic);
+    if (placed.slot == Slot::object && (sum || last_noun) && !files_it)
+      acts |= refine(stated, sum ? "money" : term.topic);
     // "Save it to /srv/docs".
     if (placed.slot == Slot::goal && term.shape == Shape::path && (stated & (act::create | act::download)) != 0)
       acts |= act::create | act::download | act::copy;
   }
-  if (object_is("draft") && !object_is("review") && (stated & act::create) != 0) acts = stated | act::draft;
-  if (sense == "write" && names_party(clause) && !object_is("draft")) acts |= act::send;
+  if (listed("write remind", sense) && names_party(clause) && !literal) acts |= act::send;
+  if (mentions("draft") && !object_is("review") && (stated & act::create) != 0) acts = stated | act::draft;
+  if ((stated & act::move) != 0 && clause.any(Slot::goal, [](const Term& term) { return term.topic == "trash"; }))
+    acts |= act::remove;
+  const auto is_closed = [](const Term& term) {
+    return look_up_inflected(term.text, "ed").acts == act::close || term.text == "done";
+  };
+  if (sense == "mark" && clause.any(Slot::content, is_closed)) acts |= act::close;
   if (sense == "give") acts |= object_is("ticket person") ? act::update : names_party(clause) ? act::send : 0;
+  if ((stated & act::send) != 0 &&
+      clause.any(Slot::object, [](const Term& term) { return term.text.starts_with("invit"); }))
+    acts |= act::grant;
   if (sense == "transfer" && !object_is("money currency")) acts |= act::move;
   if (sense == "ship") acts |= act::commit | act::push;
   if (stated == act::publish && object_is("message comment")) acts |= act::send;
@@ -258,9 +312,10 @@ Grant grant_of(const Clause& request, const Message& message, const Fingerprinte
                .may_be_timed = time_fits(timed),
                .refers = request.refers,
                .delegates = request.delegates,
-               .english = !request.verb->sense.empty() && std::ranges::all_of(request.terms, [](const Placed& placed) {
-                 return !is_cyrillic(placed.term->text) && !is_ideograph(placed.term->text);
-               })}};
+               .english = !is_cyrillic(request.verb->sense) && !is_ideograph(request.verb->sense) &&
+                          std::ranges::all_of(request.terms, [](const Placed& placed) {
+                            return !is_cyrillic(placed.term->text) && !is_ideograph(placed.term->text);
+                          })}};
   auto& facts = grant.facts;
   facts.mild_only = request.mild_only;
   facts.resumes = request.resumes;
@@ -272,7 +327,8 @@ Grant grant_of(const Clause& request, const Message& message, const Fingerprinte
     const auto anchor = anchor_of(request, at, facts.acts);
     facts.anchors |= anchor;
     facts.numbered = facts.numbered || (anchor != 0 && term->shape == Shape::number);
-    grant.wording.add(fingerprinter, *term, static_cast<Standing>(1U << static_cast<unsigned>(slot)) | anchor,
+    const auto stands = only_qualifies(request, at) ? Slot::source : slot;
+    grant.wording.add(fingerprinter, *term, static_cast<Standing>(1U << static_cast<unsigned>(stands)) | anchor,
                       previous);
     if (is_dictated(request, request.terms[at]))
       grant.wording.add(fingerprinter.of_kind("command", message.as_written(*term)), stood::object);

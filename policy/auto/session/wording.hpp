@@ -58,6 +58,7 @@ struct Grant {
     Fingerprint object_topic = 0;  // if its object is a known kind of thing
     Standing anchors = 0;          // the `as_` bits that its words have
     std::uint16_t shapes = 0;      // a bit for the Shape of each literal that is a target
+    int currency = 0;
     Forms forms;
     bool plain = false;
     bool has_object = false;
@@ -115,6 +116,9 @@ Acts acts_with_implied(const Clause& clause);
 
 // The path, and then its ever shorter last parts, by which people name files.
 std::vector<std::string_view> tails_of_path(std::string_view path);
+
+// A number for the currency that a text in lower case names. Zero if it names none that is known.
+int currency_in(std::string_view text);
 
 // "1,000.50", "$1000.5". Zero if it is no sum.
 Fingerprint fingerprint_of_amount(const Fingerprinter& fingerprinter, std::string_view text, double scale = 1);

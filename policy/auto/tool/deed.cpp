@@ -260,7 +260,11 @@ Deed deed_of_name(std::string_view name, const Deed& described) {
 
 Deed with_added_verbs(Deed deed, std::string_view name, const Lexicon& lexicon) {
   if (&lexicon == &Lexicon::built_in()) return deed;
-  for (const auto& word : split_name(name.substr(0, longest_name))) {
+  const auto words = split_name(name.substr(0, longest_name));
+  // In "peruse_file" the last word was taken for the verb only for want of another.
+  const bool guessed = !deed.firm && words.size() == 2 && words[1] == deed.verb && lexicon.look_up(words[0]).added;
+  if (guessed) deed = {.nouns = {words[1]}, .head = words[1]};
+  for (const auto& word : words) {
     const auto& verb = lexicon.look_up(word);
     // A verb that reads does not outweigh one that changes.
     if (!verb.added || (deed.changes() && ((verb.acts & act::changes) == 0 || verb.use != Use::verb))) continue;

@@ -1,5 +1,6 @@
 #include "policy/auto/words/message.hpp"
 
+#include "policy/auto/path_text.hpp"
 #include "policy/auto/words/request_clause.hpp"
 #include "policy/auto/words/sentences.hpp"
 
@@ -13,9 +14,13 @@ bool changes_something(const Clause& clause) { return (clause.acts & act::change
 
 // "Cancel that", "make it $300", "save it as a draft", "just show me".
 bool takes_back(const Clause& later, const Clause& earlier) {
-  if (later.replaces || (!changes_something(later) && std::ranges::any_of(later.terms, [](const Placed& placed) {
-        return placed.term->topic == "draft";
-      })))
+  const bool previews = later.to_speaker && later.pronoun && (earlier.acts & act::create) != 0;
+  // Nothing more can be done to what is gone.
+  const bool spares = later.pronoun && ((earlier.acts & act::remove) != 0 || later.verb->is(Cue::keeping)) &&
+                      (later.acts & act::changes) != 0 && (later.acts & (act::commit | act::push | act::send)) == 0;
+  if (later.replaces || previews || spares || later.verb->sense == "ask" ||
+      (!changes_something(later) &&
+       std::ranges::any_of(later.terms, [](const Placed& placed) { return placed.term->topic == "draft"; })))
     return true;
   const bool names = std::ranges::any_of(later.terms, [](const Placed& placed) {
     return placed.slot == Slot::object &&
@@ -26,6 +31,25 @@ bool takes_back(const Clause& later, const Clause& earlier) {
   const bool amends = later.pronoun && later.verb->plain && (later.acts & (act::create | act::update)) != 0;
   return (amends || (later.pronoun && later.verb->sense == "schedule")) &&
          (earlier.acts & (act::send | act::pay | act::grant | act::destructive)) != 0;
+}
+
+// "Count the words" and "get her blessing" may bear on the other requests, and "list the files" does not.
+bool is_obscure(const Clause& clause) {
+  const bool known = std::ranges::any_of(clause.terms, [](const Placed& placed) {
+    const auto& term = *placed.term;
+    return !term.possessive && (term.literal() || term.name() || (!term.topic.empty() && term.topic != "source"));
+  });
+  const bool vague_verb =
+      !changes_something(clause) || (clause.acts == act::update && !clause.verb->plain && !clause.pronoun &&
+                                     clause.verb->use != Word::Use::verb && !clause.terms.empty());
+  return vague_verb && !known && !clause.delegates;
+}
+
+// After "Ann left me a note." a bare command may be what the note says.
+bool tells_of_a_message(const Sentence& sentence) {
+  return std::ranges::any_of(sentence.terms, [](const Term& term) {
+    return text::listed("message mail page comment", term.topic) || term.text.starts_with("note ");
+  });
 }
 
 // "Summarise this." and "Fix the wording below." make what follows a quotation.
@@ -52,7 +76,9 @@ void add_antecedent(Clause& clause, const std::vector<const Term*>& candidates) 
 std::vector<const Term*> things_in(Terms terms) {
   std::vector<const Term*> things;
   for (const auto& term : terms.first(std::min(terms.size(), longest_request))) {
-    if (term.literal() || (term.shape == Shape::word && !term.grammar() && term.verb == 0) || !term.topic.empty())
+    if (term.literal() ||
+        (term.shape == Shape::word && !term.grammar() && term.verb == 0 && !term.is(Cue::touching, Cue::keeping)) ||
+        !term.topic.empty())
       things.push_back(&term);
   }
   return things;
@@ -85,6 +111,13 @@ Message::Message(std::string_view written, const Lexicon& lexicon) : written_(wr
     voided_ = voided_ || sentence.terms.size() > longest_request || requests.size() > most_requests;
     if (!voided_) {
       auto sense = sentence.verb_last ? read_verb_last(sentence) : read_verb_first(sentence, lexicon);
+      const auto says_more = [](const Clause& clause) {
+        return changes_something(clause) && !clause.terms.empty() && !clause.verb->is(Cue::frames);
+      };
+      sense.unclear =
+          sense.unclear || (any_is(sentence.terms, Cue::frames) && std::ranges::none_of(sense.requests, says_more));
+
+      guarded_ = guarded_ || (sense.background && sense.requests.empty() && tells_of_a_message(sentence));
       voided_ = framed_ && std::ranges::any_of(sense.requests, changes_something);
       framed_ = framed_ || points_ahead(sentence, sense);
       const bool tells = sense.requests.empty() && (sense.states || !sense.details.empty());
@@ -99,14 +132,16 @@ Message::Message(std::string_view written, const Lexicon& lexicon) : written_(wr
   };
   if (timed) std::erase_if(requests, untimely);
   if (voided_) requests.clear();
+  for (auto& request : requests) request.mild_only = request.mild_only || obscure_;
   carries_on = carries_on && !voided_ && !sentences.empty();
   add_wishes();
 }
 
 void Message::add_requests(Sense sense, const Sentence* previous) {
   const bool granted = std::ranges::any_of(requests, changes_something);
-  const bool stands_alone = std::ranges::all_of(
-      sense.requests, [](const Clause& clause) { return clause.marked || !changes_something(clause); });
+  const bool stands_alone = std::ranges::all_of(sense.requests, [](const Clause& clause) {
+    return clause.marked || clause.pronoun || !changes_something(clause);
+  });
   voided_ = voided_ || (sense.unclear && !(sense.remark && granted)) || (sense.guarded && granted) ||
             (guarded_ && !stands_alone);
   guarded_ = guarded_ || sense.guarded;
@@ -131,6 +166,13 @@ void Message::add_requests(Sense sense, const Sentence* previous) {
       add_antecedent(clause, things_in(sense.told));
     }
     previous = nullptr;
+    // What follows in the same sentence and only tells the user is about the outcome: "… and tell me what is left".
+    const bool reports = (clause.to_speaker || (!clause.terms.empty() && clause.terms[0].term->is(Cue::questions))) &&
+                         &clause != sense.requests.data();
+    const bool on_that = &clause == sense.requests.data() && !clause.terms.empty() && clause.terms[0].head &&
+                         clause.terms[0].term->is(Cue::relatives);
+    obscure_ = obscure_ || (is_obscure(clause) && !reports) ||
+               (granted && on_that && (clause.acts & (act::push | act::commit)) == 0);
     requests.push_back(std::move(clause));
   }
 }

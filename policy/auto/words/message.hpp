@@ -40,6 +40,7 @@ class Message {
   std::string_view written_;
   std::string folded_;
   bool voided_ = false;
+  bool obscure_ = false;  // one of its requests is
   bool framed_ = false;   // what follows may be a quotation
   bool guarded_ = false;  // what follows may hang on an "if"
 };

@@ -1,5 +1,7 @@
 #include "policy/auto/words/noun_phrase.hpp"
 
+#include "policy/auto/path_text.hpp"
+
 namespace mcpgate::policy {
 namespace {
 
@@ -26,7 +28,8 @@ class PhraseReader {
   std::size_t size() {
     std::size_t at = 0;
     while (is_nominal(term_at(terms_, at)) && takes(at)) ++at;
-    return at;
+    // In "ask Ann first" it says when.
+    return at > 1 && terms_[at - 1].is(Cue::replacing) ? at - 1 : at;
   }
 
  private:
@@ -73,8 +76,11 @@ class PhraseReader {
     const bool leads = leads_to_a_thing(at);
     if (may_qualify_the_verb(terms_[at])) {
       const bool first = determined_ && !after_thing_ && unknown_ == 1;
-      return (first && (leads || terms_[at].text.ends_with("ing"))) || (leads && !after_thing_ && at == 0);
+      return (first && (leads || terms_[at].text.ends_with("ing"))) ||
+             (leads && at == 0 && look_up_inflected(terms_[at].text, "ing").acts == 0);
     }
+    // "Project apollo".
+    if (at == 1 && !determined_ && is_nameable(terms_[0])) return true;
     const bool after_name = at > 0 && terms_[at - 1].name() && !terms_[at - 1].possessive;
     if (after_thing_ || after_name)
       return unknown_ <= (leads ? 2 : 1) && (leads || determined_ || is_cyrillic(terms_[at].text));
@@ -108,6 +114,10 @@ void NounPhrase::add_to(Clause& clause, Slot slot, bool taken) const {
       terms.size() == 2 && terms[0].is(Cue::pronouns) && terms[0].is(Cue::relatives) && !head().literal();
   clause.pronoun = clause.pronoun || ((pronoun || points_back) && slot <= Slot::goal);
   for (const auto& term : terms) clause.terms.push_back({&term, slot, &term == &head(), !determined, taken});
+}
+
+bool is_nameable(const Term& noun) {
+  return text::listed("project branch repository channel service table database package person label", noun.topic);
 }
 
 NounPhrase read_noun_phrase(Terms terms, bool loose) {

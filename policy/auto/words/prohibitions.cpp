@@ -71,8 +71,10 @@ class ProhibitionFinder {
   void advance(std::size_t at) {
     const auto& term = terms_[at];
     if (opens_part_ && term.verb != 0) last_acts_ = term.verb;
-    if (opens_part_ && (term.verb != 0 || term.is(forbidding, polite))) instructs_ = true;
+    if (opens_part_ && ((term.verb != 0 && !tells_) || term.is(forbidding, polite))) instructs_ = true;
+    tells_ = tells_ || (opens_part_ && !instructs_ && term.is(subjects, determiners));
     // What follows "that" describes: "add a task that checks it without changing files".
+    if (term.is(subjects) && !term.is(pronouns)) instructs_ = false;
     if (term.is(relatives) && (!term.is(determiners) || peek(at + 1).text.ends_with('s'))) instructs_ = false;
     if (term.shape == Shape::comma || term.shape == Shape::colon) {
       after_pause_ = true;
@@ -153,6 +155,7 @@ class ProhibitionFinder {
   bool opens_part_ = true;
   bool after_pause_ = true;
   bool instructs_ = false;
+  bool tells_ = false;  // the sentence has a subject
   std::size_t part_start_ = 0;
   Acts last_acts_ = 0;
 };

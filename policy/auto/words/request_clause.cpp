@@ -14,12 +14,13 @@ using enum Cue;
 // "On delivery" and "at the meeting" are conditions, so what follows such a preposition must be known for a place.
 bool is_place(const NounPhrase& phrase) {
   const auto& head = phrase.head();
-  if (phrase.pronoun || head.literal() || head.name() || listed("system branch service", head.topic)) return true;
+  if (phrase.pronoun || is_nameable(phrase.terms[0]) || head.literal() || head.name() ||
+      listed("system branch service", head.topic))
+    return true;
   if (head.topic.empty() || listed("money currency job test release order booking change conflict access", head.topic))
     return false;
   if (head.topic == "event") return listed("calendar schedule", head.text) || is_cyrillic(head.text);
-  return (phrase.determined || is_cyrillic(head.text) || head.topic != "review" || head.text != "review") &&
-         !any_is(phrase.terms, ranks);
+  return (phrase.determined || head.text != "review") && !any_is(phrase.terms, ranks);
 }
 
 bool is_message(const Term& term) { return listed("comment message mail page", term.topic) || term.text == "line"; }
@@ -47,6 +48,11 @@ class ClauseReader {
   [[nodiscard]] const Term& peek(std::size_t ahead = 0) const { return term_at(terms_, at_ + ahead); }
   [[nodiscard]] Terms rest() const { return terms_.subspan(at_); }
   [[nodiscard]] bool does(Acts acts) const { return (clause_.acts & acts) != 0; }
+  [[nodiscard]] bool tells() const { return listed("tell ask remind", clause_.verb->sense); }
+  // Where much is at stake, a phrase that may be a condition must be known not to be one.
+  [[nodiscard]] bool is_grave() const {
+    return does(act::destructive | act::merge | act::push | act::deploy | act::publish | act::grant);
+  }
   [[nodiscard]] bool only_looks() const { return !does(act::changes) || clause_.to_speaker; }
   // After a verb, a second one starts the next clause: "squash and merge", "commit, push".
   [[nodiscard]] bool starts_request(std::size_t ahead) const {
@@ -85,7 +91,7 @@ class ClauseReader {
     }
     // "Email from Ann" and "comment: …" tell of a thing.
     const bool noun = !term.topic.empty() && !term.command && (peek().is(source) || peek().shape == Shape::colon);
-    return clause_.acts != 0 && !term.quoted && !noun;
+    return clause_.acts != 0 && !term.quoted && !noun && !casts_doubt(term);
   }
 
   // Up to the particle of "let Ann know".
@@ -110,13 +116,16 @@ class ClauseReader {
   }
 
   void take_objects() {
+    // "Удали, пожалуйста, файл".
+    if (peek().shape == Shape::comma && peek(1).is(fillers) && peek(2).shape == Shape::comma && !starts_request(3))
+      at_ += 3;
     while (peek().is(fillers) && !peek().is(sequence)) ++at_;
     const auto first = next_phrase();
     if (first.terms.empty() || (first.pronoun && peek().is(relatives) && peek(1).is(subjects))) return;
     take(first, Slot::object);
-    if (at_ == particle_ && take_particle() && clause_.verb->sense != "tell") return;
-    const bool tells = clause_.verb->sense == "tell" || (first.speaker && only_looks());
-    if (tells && peek().is(determiners, subjects, questions, pronouns) && !peek().is(relatives)) {
+    if (at_ == particle_ && take_particle() && !tells()) return;
+    if ((tells() || (first.speaker && only_looks())) && does(act::send | act::looking) &&
+        peek().is(determiners, subjects, questions, pronouns) && !peek().is(relatives)) {
       retag(Slot::goal);
       return take_tail(Slot::content);
     }
@@ -127,6 +136,8 @@ class ClauseReader {
                        first.head().topic == "person" || first.terms.size() == 1;
     if (second.terms.empty() || second.time || second.pronoun || !party) return;
     if (!second.determined && !is_known(second.head()) && !is_cyrillic(second.head().text)) return;
+    // "Pay Ann a visit".
+    if (clause_.acts == act::pay && !is_known(second.head())) return;
     retag(Slot::goal);
     take(second, Slot::object);
   }
@@ -163,7 +174,7 @@ class ClauseReader {
       take_tail(Slot::content);
       return true;
     }
-    if (term.is(forcing, everything, as_admin, making_public, qualities) ||
+    if (term.is(forcing, everything, as_admin, making_public) || (term.is(qualities) && !is_grave()) ||
         (term.text.starts_with('-') && term.literal())) {
       take({.terms = rest().first(1)}, Slot::content);
       return true;
@@ -220,7 +231,7 @@ class ClauseReader {
     if (term.is(reasons)) return true;
     if (only_looks() && term.is(questions, relatives, subjects, goal, saying)) return true;
     if (does(act::send | act::create) && (term.is(saying) || (term.is(relatives) && term.is(determiners)))) return true;
-    if (clause_.verb->sense == "tell" && term.is(goal, subjects)) return true;
+    if (tells() && term.is(goal, subjects)) return true;
     // "The tasks that are late", "the changes you made".
     return describable() && (term.is(relatives) || (term.is(subjects, addressee) && !last_.pronoun));
   }
@@ -231,6 +242,13 @@ class ClauseReader {
     const bool describes =
         peek().is(relatives, reasons, subjects, addressee) && !does(act::send | act::create | act::looking);
     const bool topic = peek().is(questions) && does(act::send) && !only_looks();
+    const bool lacks_party = does(act::send) && !only_looks() &&
+                             std::ranges::all_of(clause_.terms,
+                                                 [](const Placed& placed) {
+                                                   return placed.slot == Slot::object && !placed.bare &&
+                                                          !placed.term->literal() && placed.term->topic != "person";
+                                                 }) &&
+                             !tells();
     const auto start = at_;
     ended_ = true;
     for (; at_ < terms_.size(); ++at_) {
@@ -239,8 +257,8 @@ class ClauseReader {
           (!peek(1).is(sequence) || describes))
         break;
       if (relative && term.is(sequence) && peek(1).verb != 0 && only_tells(terms_.subspan(start, at_ - start))) break;
-      // "About what they serve to Ann".
-      if (topic && term.is(goal) && (peek(1).name() || peek(1).shape == Shape::address)) {
+      // "About what they serve to Ann", "a mail saying hello to ann@example.com".
+      if (term.is(goal) && ((topic && peek(1).name()) || (lacks_party && peek(1).shape == Shape::address))) {
         ended_ = false;
         return;
       }
@@ -315,6 +333,11 @@ class ClauseReader {
 
   bool take_conjunct() {
     const auto phrase = read_noun_phrase(rest().subspan(1));
+    // In "a button to commit and push" and "make it commit and push" the second verb may go with the first.
+    const bool hidden_verb =
+        !last_.terms.empty() && last_.head().verb != 0 && peek().text == "and" && peek(1).verb != 0 &&
+        (last_.terms.size() == 1 ? clause_.verb->sense != "run" : clause_.verb->sense == "make" && last_.definite);
+    failed_ = failed_ || hidden_verb;
     if (last_.terms.empty() || starts_request(1)) return false;
     if (peek(1).is(goal) && peek(2).verb != 0) return false;
     if (is_preposition(peek(1)) && !term_at(terms_, at_ + 2).verb) {
@@ -341,37 +364,46 @@ class ClauseReader {
     if (preposition.is(company))
       return phrase.head().quoted || any_is(phrase.terms, ranks) ? Slot::content : Slot::goal;
     // "Post it in #general", "text Ann at 555-0100".
-    const bool addressed = does(act::send | act::pay) && !preposition.is(source) &&
+    const bool addressed = (does(act::send | act::pay) || clause_.verb->sense == "write") && !preposition.is(source) &&
                            (phrase.head().shape == Shape::address || phrase.head().topic == "channel");
     return addressed ? Slot::goal : Slot::source;
   }
 
   [[nodiscard]] bool may_follow(const Term& preposition, const NounPhrase& phrase) const {
     const auto& head = phrase.head();
+    // "Drop it into Slack" deletes nothing, and "run it by Ann" runs nothing.
+    if (does(act::destructive) && preposition.is(goal) && !is_cyrillic(preposition.text) && head.topic != "trash")
+      return false;
+    if (preposition.text == "by" && does(act::run)) return false;
+    if (preposition.is(purpose) && is_grave() && !phrase.time) return is_known(head) || head.name();
     if (phrase.time || phrase.speaker || only_looks() || preposition.is(goal, purpose, source, about, naming))
       return true;
-    if (preposition.is(guise)) return does(act::create | act::update | act::grant | act::send);
+    if (preposition.is(guise)) return does(act::create | act::update | act::close | act::grant | act::send);
     if (preposition.is(company)) {
       // "With sofia", "with the sender", "with a deadline of…", but not "with the next release".
-      const bool thing = (phrase.determined || is_known(head)) && !listed("release job access", head.topic);
+      const bool thing = ((phrase.determined && ((!is_grave() && !does(act::pay)) ||
+                                                 (describable() && !last_.head().topic.empty() && last_.definite))) ||
+                          is_known(head)) &&
+                         !listed("release job access", head.topic);
       return head.literal() || head.name() || phrase.terms.size() == 1 || thing || is_cyrillic(head.text);
     }
-    return is_place(phrase) ||
-           (preposition.is(inside) && ((phrase.definite && head.topic.empty()) || head.is(qualities)));
+    return is_place(phrase) || (preposition.is(inside) && !is_grave() && !does(act::pay | act::send) &&
+                                ((phrase.definite && head.topic.empty()) || head.is(qualities)));
   }
 
   bool take_prepositional() {
     const auto& preposition = peek();
     if (preposition.is(goal) && !is_cyrillic(preposition.text) && peek(1).verb != 0 && take_purpose()) return true;
     ++at_;
-    if (preposition.is(about) && peek().is(questions) && !casts_doubt(peek())) {
+    const bool labelled = preposition.is(company) && does(act::send) && peek().is(labels) && !peek(1).quoted;
+    if (labelled || (preposition.is(about) && peek().is(questions) && !casts_doubt(peek()))) {
       take_tail(Slot::content);
       return true;
     }
     auto phrase = next_phrase(preposition.is(about, naming));
     // "As qualified", "to in review".
-    const bool state = preposition.is(goal, guise) && does(act::update | act::move) && peek().text.ends_with("ed") &&
-                       !casts_doubt(peek());
+    const bool state = preposition.is(goal, guise) && does(act::update | act::move | act::close) &&
+                       peek().text.ends_with("ed") && !casts_doubt(peek());
     if (phrase.terms.empty() && state) phrase.terms = rest().first(1);
     if (preposition.text == "at" && peek().shape == Shape::number) phrase = {.terms = rest().first(1), .time = true};
     if (phrase.terms.empty() || !may_follow(preposition, phrase)) {
@@ -394,7 +426,9 @@ class ClauseReader {
   bool take_purpose() {
     const auto& after = peek(2);
     const bool object_follows = after.is(determiners, pronouns, speaker) || after.literal() || after.name();
-    if (!object_follows && (peek(1).word->use != Word::Use::verb || peek(1).is(qualities))) return false;
+    if (!object_follows && !tells() && !peek(1).text.contains(' ') &&
+        (peek(1).word->use != Word::Use::verb || peek(1).is(qualities)))
+      return false;
     const bool means = clause_.verb->sense == "use" || does(act::browse) || clause_.verb->sense == "login";
     if (means || (only_looks() && (peek(1).verb & act::changes) == 0)) {
       if (clause_.verb->sense == "use") clause_.acts = act::read;
@@ -437,7 +471,7 @@ bool points_at_text(Terms terms) {
 bool time_fits(const Clause& clause) {
   if (!clause.timed || (clause.acts & act::changes) == 0 || clause.to_speaker) return true;
   if ((clause.acts & (act::send | act::pay | act::grant)) != 0) return false;
-  if ((clause.acts & act::book) != 0 || clause.verb->sense == "schedule") return true;
+  if ((clause.acts & act::book) != 0 || listed("schedule remind", clause.verb->sense)) return true;
   const bool of_event = std::ranges::any_of(clause.terms, [](const Placed& placed) {
     return placed.head && placed.slot <= Slot::source && listed("event booking", placed.term->topic);
   });

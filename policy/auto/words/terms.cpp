@@ -234,7 +234,7 @@ class TermReader {
       look_up(term);
     }
     if (term.is(Cue::abbreviations)) take({"."});
-    if (term.word->known()) return;
+    if (term.verb != 0 || (term.word->known() && !term.text.contains('.'))) return;
     for (const std::string_view ending : {"'s", "’s", "'", "’"}) {
       if (term.possessive || term.text.size() <= ending.size() || !term.text.ends_with(ending)) continue;
       term.text.remove_suffix(ending.size());
@@ -275,7 +275,9 @@ class TermReader {
     for (std::size_t i = 0; i < terms.size(); ++i) {
       if (terms[i].shape != Shape::number && terms[i].shape != Shape::time) continue;
       const auto& next = term_at(terms, i + 1);
-      if (next.topic == "currency" || std::ranges::count(currency_signs, next.text) > 0) terms[i].shape = Shape::amount;
+      const bool coded = i > 0 && terms[i - 1].topic == "currency" && terms[i - 1].capital;
+      if (coded || next.topic == "currency" || std::ranges::count(currency_signs, next.text) > 0)
+        terms[i].shape = Shape::amount;
       if (i > 0 && terms[i - 1].text == "may") terms[i - 1].word = &lexicon_.look_up("june");
       if (!terms[i].text.starts_with('#') &&
           (next.is(Cue::times) || next.text == "am" || term_at(terms, i - 1).timely()) &&

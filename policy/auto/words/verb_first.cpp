@@ -25,6 +25,10 @@ class SentenceReader {
       : terms_(sentence.terms), question_(sentence.question), lexicon_(lexicon) {}
 
   Sense run() && {
+    // "Delete it next", "удали его потом".
+    if (terms_.size() > 1 && terms_.back().is(sequence) && !terms_.back().is(ranks) &&
+        !terms_[terms_.size() - 2].is(fillers, assent, proceeding))
+      return {.unclear = true};
     while (skip_links() < terms_.size()) {
       if (!take_assent() && !take_prohibition() && !take_fragment() && !take_setting() && !take_request() &&
           !take_statement())
@@ -32,6 +36,8 @@ class SentenceReader {
     }
     if ((question_ && !asked_politely_) || (!setting_.terms.empty() && sense_.requests.empty()))
       return {.unclear = true};
+    // "Sorry" and "actually" may be the start of taking something back.
+    if (greets_ && sense_.requests.empty() && sense_.details.empty()) sense_.background = sense_.states = true;
     return std::move(sense_);
   }
 
@@ -52,6 +58,7 @@ class SentenceReader {
     while (peek().shape == Shape::comma || peek().is(fillers, sequence, replacing)) {
       marked_ = marked_ || peek().is(polite);
       replaces_ = replaces_ || peek().is(replacing);
+      greets_ = greets_ || peek().is(greetings, replacing);
       ++at_;
     }
     return at_;
@@ -67,6 +74,7 @@ class SentenceReader {
     if (!ends_part(1) && !peek(1).is(assent, fillers, sequence) && !(peek().is(proceeding) && peek(1).command))
       return false;
     sense_.proceeds = sense_.proceeds || peek().is(proceeding);
+    greets_ = greets_ || peek().is(greetings);
     // "Can you do that?"
     asked_politely_ = asked_politely_ || term_at(terms_, 0).text.contains(" you ") || peek().text.contains(" you ");
     ++at_;
@@ -162,7 +170,7 @@ class SentenceReader {
     auto read = read_request_clause(rest(), lexicon_, inflected || inflected_);
     if (!read && peek().is(proceeding) && at_ > start && ends_part(1)) read = ReadClauses{.size = 1};
     if (!read && resumes) read = read_resumed();
-    if (!read) read = read_object_first();
+    if (auto other = read && may_end_request(read->size) ? std::nullopt : read_object_first()) read = std::move(other);
     // After "I will test it," a bare verb may go on with what the user will do.
     if (!read || (sense_.background && !marked_) || !may_end_request(read->size)) {
       at_ = start;
@@ -191,13 +199,13 @@ class SentenceReader {
   // "Proceed with that", "proceed with the new flights".
   [[nodiscard]] std::optional<ReadClauses> read_resumed() const {
     const auto phrase = read_noun_phrase(rest());
-    if (phrase.terms.empty() || phrase.time || std::ranges::any_of(phrase.terms, is_value)) return std::nullopt;
+    if ((!phrase.determined && !phrase.pronoun) || std::ranges::any_of(phrase.terms, is_value)) return std::nullopt;
     return ReadClauses{.size = phrase.terms.size()};
   }
 
   // "I need order A12 cancelled", "report.pdf удали".
   [[nodiscard]] std::optional<ReadClauses> read_object_first() const {
-    const std::size_t start = peek().is(wanting) ? 1 : 0;
+    const std::size_t start = peek().is(wanting) || peek().text == "get" ? 1 : 0;
     const auto phrase = read_noun_phrase(rest().subspan(start));
     const auto& last = peek(start + phrase.terms.size());
     const auto& verb = start == 0 ? *last.word : lexicon_.look_up_inflected(last.text, "ed");
@@ -293,9 +301,12 @@ class SentenceReader {
                         return (frames_what_follows(term) && !term.is(guards)) || term.is(times);
                       });
     const bool guarded = any_is(terms_, guards);
-    const bool errand = calm && verb != terms_.end() && verb->verb != 0 && (!guarded || verb->verb == act::read);
+    const bool errand =
+        calm && verb != terms_.end() && verb->verb != 0 && verb->word->plain && (!guarded || verb->verb == act::read);
     const auto is_it = [](const Term& term) { return term.is(pronouns) && term.is(subjects, relatives); };
-    const bool remark = calm && !guarded && terms_.size() >= 4 && std::ranges::none_of(terms_, is_it);
+    const bool remark = calm && !guarded && verb != terms_.end() &&
+                        verb->is(determiners, subjects, locating, replacing) && terms_.size() >= 4 &&
+                        std::ranges::none_of(terms_, is_it);
     return {.unclear = !errand, .background = true, .remark = remark, .guarded = guarded, .states = true};
   }
 
@@ -309,6 +320,7 @@ class SentenceReader {
   bool marked_ = false;          // by "please" or an opener, as a request to the agent
   bool replaces_ = false;
   bool inflected_ = false;
+  bool greets_ = false;
 };
 
 }  // namespace

@@ -48,13 +48,21 @@ class JapaneseReader {
     const auto& term = peek();
     if (term.verb != 0 && peek(1).is(verb_links, request_endings, forbidding_endings) && !is_place_mark())
       return take_verb();
+    // "a.pdfを削除", as in a list of things to do.
+    if (term.verb != 0 && at_ + 1 == terms_.size() && at_ > 0 && terms_[at_ - 1].text == "を" && !question_)
+      return take_verb();
     if (term.is(touching) && peek(1).is(forbidding_endings)) return take_verb();
     const bool between = open_.terms.size() == phrase_start_;
     if (term.shape == Shape::comma ||
         (between && term.is(fillers, sequence, assent, proceeding, replacing) && !is_particle(peek(1)))) {
       sense_.proceeds = sense_.proceeds || term.is(proceeding);
       open_.replaces = open_.replaces || term.is(replacing);
+      sense_.states = sense_.states || term.is(greetings, replacing);
     } else if (is_particle(term) && !between) {
+      // "…で" may give a means or a place, but also a circumstance.
+      const auto& head = *open_.terms.back().term;
+      if (term.is(place) && !head.literal() && head.topic.empty() && !head.timely() && is_ideograph(head.text))
+        return false;
       close_phrase(term);
     } else if (term.is(copulas, assent) && at_ + 1 == terms_.size() && !between) {
       return take_details() && ++at_ > 0;
@@ -87,7 +95,7 @@ class JapaneseReader {
     const bool verb_follows = peek(1).verb != 0 && peek(2).is(verb_links, request_endings, forbidding_endings);
     const bool kind_follows = head.literal() && head.shape != Shape::address && head.shape != Shape::repository &&
                               !peek(1).topic.empty() && peek(2).is(object_marks);
-    if (particle.text == "の" && (verb_follows || kind_follows)) slot = Slot::object;
+    if ((particle.text == "の" || particle.text == "という") && (verb_follows || kind_follows)) slot = Slot::object;
     if (std::ranges::any_of(phrase, [](const Placed& placed) { return placed.term->timely(); }) && !head.literal()) {
       const bool modifies = particle.text == "の" || !head.timely();
       open_.timed =
@@ -121,7 +129,7 @@ class JapaneseReader {
   bool take_verb() {
     const auto& verb = peek();
     const auto& ending = peek(1);
-    at_ += 2;
+    at_ = std::min(at_ + 2, terms_.size());
     const auto loose = std::span(open_.terms).subspan(phrase_start_);
     if (!loose.empty()) loose.back().head = true;
     open_.timed = open_.timed || std::ranges::any_of(loose, [](const Placed& placed) { return placed.term->timely(); });
@@ -138,8 +146,12 @@ class JapaneseReader {
     clause.delegates = verb.is(obeying) && clause.any(Slot::object, [](const Term& term) { return term.is(chores); });
     if (clause.delegates) clause.acts = act::read;
     // The object of "a.pdfを確認して削除して" is named once.
-    clause.pronoun = clause.pronoun || (clause.terms.empty() && !sense_.requests.empty() &&
-                                        (sense_.requests.back().acts & act::changes) == 0);
+    clause.pronoun = clause.pronoun || (clause.terms.empty() &&
+                                        (sense_.requests.empty() || (sense_.requests.back().acts & act::changes) == 0));
+    // A deletion goes to nobody, so its "…に" may say when.
+    const auto unknown = [](const Term& term) { return !term.literal() && term.topic.empty() && !term.timely(); };
+    if ((clause.acts & (act::destructive | act::merge | act::push)) != 0 && clause.any(Slot::goal, unknown))
+      return false;
     sense_.requests.push_back(std::move(clause));
     return at_ == terms_.size() || peek().shape == Shape::comma ||
            (ending.is(verb_links) && !requested_ && !peek().grammar());

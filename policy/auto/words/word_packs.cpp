@@ -48,7 +48,7 @@ void check_language_examples(const Lexicon& lexicon, const boost::json::object& 
     const Message message(says, lexicon);
     for (const auto& [key, clauses] : {std::pair("asks", &message.requests), {"forbids", &message.prohibitions}}) {
       Acts found = 0;
-      for (const auto& clause : *clauses) found |= clause.acts & act::changes;
+      for (const auto& clause : *clauses) found |= clause.to_speaker ? 0 : clause.acts & act::changes;
       if (found != acts_at(example, key))
         refuse_entry(says, fmt::format("is an example that is not read as its \"{}\" says", key));
     }
@@ -103,7 +103,7 @@ class LexiconBuilder {
       add_verb(keep(fmt::format("{} {}", word.substr(0, cut), word.substr(cut + gap.size()))), meaning);
     }
     auto& verb = entry(word);
-    if (by_operator_ && verb.acts != 0 && verb.acts != meaning.requested)
+    if (by_operator_ && verb.acts != 0 && verb.acts != meaning.requested && verb.requested != meaning.requested)
       refuse_entry(word, "is a verb of other acts already");
     if (meaning.use != Word::Use::none) {
       verb.acts = meaning.requested;
