@@ -18,6 +18,10 @@ using Refusal = Arrival::Refusal;
 using Share = transport::ByteBudget::Share;
 
 constexpr std::size_t longest_session_header = 256;
+constexpr std::string_view old_transport_advice =
+    "The gateway does not serve the old HTTP+SSE transport. Set the host's transport to Streamable HTTP (often called "
+    "\"http\"), with a URL that ends in /mcp or /mcp/SERVER. A host that lacks it can run `mcpgate stdio` as a "
+    "command.";
 
 Refusal over_budget() {
   return {503, "over_budget", mcp::code::internal_error,
@@ -231,6 +235,10 @@ Task<> serve_endpoint(Arrival arrival) {
   if (const auto refusal = classify(arrival, reading)) co_return arrival.refuse(*refusal, reading.body["id"]);
   if (arrival.parts.among_replicas()) arrival.place = place_of(arrival, reading);
   co_await (arrival.place.empty() ? serve_here : serve_at_its_place)(arrival, reading);
+}
+
+std::string_view why_nothing_is_at(std::string_view path) {
+  return path.ends_with("/sse") ? old_transport_advice : "There is nothing at this path.";
 }
 
 }  // namespace mcpgate::edge

@@ -55,8 +55,7 @@ transport::Task<bool> answer_without_credentials(Runtime& runtime, const session
   } else if (path == api::sign_in_path) {
     api::send(exchange, co_await runtime.sign_in.answer(snapshot, exchange));
   } else if (!path.starts_with("/v1/")) {
-    const std::string_view why = path.ends_with("/sse") ? edge::old_transport_advice : "There is nothing at this path.";
-    api::send(exchange, api::Answer::error(404, std::string(why)));
+    api::send(exchange, api::Answer::error(404, std::string(edge::why_nothing_is_at(path))));
   } else {
     co_return false;
   }
