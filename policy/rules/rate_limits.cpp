@@ -204,7 +204,7 @@ std::optional<Reason> RateCounters::take(std::span<const LimitUse> limits, std::
     if (!use.amount || (limit.observe && state_->shortfall(use, principal, now).wait > milliseconds())) continue;
     auto& [key, counter] = *state_->counters.try_emplace(counter_key(limit, principal)).first;
     counter.count(limit, *use.amount, now);
-    if (changed != nullptr) changed->push_back({key, counter.expires, saved_form(counter), limit.sum.has_value()});
+    if (changed != nullptr) changed->push_back({key, counter.expires, saved_form(counter)});
   }
   return {};
 }

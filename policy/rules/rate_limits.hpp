@@ -41,7 +41,6 @@ struct SavedCounter {
   std::string key;
   std::chrono::sys_time<std::chrono::milliseconds> expires;
   std::string saved;  // for RateCounters::restore()
-  bool is_sum = false;
 };
 
 // The calls and amounts counted so far, in sliding windows. The gateway keeps one across reloads. Thread-safe and

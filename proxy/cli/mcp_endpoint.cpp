@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "proxy/cli/gateway_client.hpp"
+#include "proxy/config/addresses.hpp"
 #include "proxy/config/project.hpp"
+#include "proxy/edge/tether.hpp"
 #include "transport/crypto.hpp"
 #include "transport/sse.hpp"
 #include "transport/url.hpp"
@@ -59,7 +61,7 @@ std::expected<GatewayAccess, std::string> McpEndpoint::connect(bool may_start) {
 transport::Task<McpEndpoint::Outcome> McpEndpoint::send(transport::ClientRequest request,
                                                         transport::Cancellation& cancellation, Sink sink) {
   // Only what the host sends is worth a start, or a gateway that was ended would be back within a second.
-  const auto access = connect(request.method == "POST");
+  const auto access = connect(request.method == "POST" && !closing_);
   if (!access) co_return Outcome{.failure = access.error()};
   const std::string target = access->prefix + path_;
   request.target = target;
@@ -69,6 +71,10 @@ transport::Task<McpEndpoint::Outcome> McpEndpoint::send(transport::ClientRequest
   if (!access->secret.empty() && !project_.empty())
     request.headers.push_back(
         {std::string(config::project_header), config::project_header_value(access->secret, project_)});
+
+  // Only on this machine does a connection's end mean that the bridge is gone.
+  if (!tether_ && request.method == "POST" && config::loopback_address(access->origin))
+    request.headers.push_back({std::string(edge::tether_header), "1"});
 
   const std::shared_ptr<transport::HttpClient> http = http_;
   const auto sent = co_await http->send(std::move(request), cancellation);
@@ -81,6 +87,10 @@ transport::Task<McpEndpoint::Outcome> McpEndpoint::send(transport::ClientRequest
   transport::Response& response = **sent;
   Outcome outcome{.status = response.status(), .session_id = std::string(response.headers()["Mcp-Session-Id"])};
   const bool accepted = outcome.status / 100 == 2;
+  if (accepted && !tether_ && !closing_ && !response.headers()[edge::tether_header].empty()) {
+    tether_.emplace();
+    transport::spawn(hold_tether());
+  }
   if (accepted && response.headers().has_media_type(transport::sse_media_type)) {
     co_await read_events(response, sink, outcome);
     co_return outcome;
@@ -95,6 +105,20 @@ transport::Task<McpEndpoint::Outcome> McpEndpoint::send(transport::ClientRequest
     outcome.failure = broken(body.error());
   }
   co_return outcome;
+}
+
+transport::Task<> McpEndpoint::hold_tether() {
+  co_await send({.method = "GET", .headers = {{std::string(edge::tether_header), "1"}}}, *tether_,
+                [](const json::Document&) {});
+  // In a later turn, since a cancellation may be what has brought this one here.
+  co_await transport::sleep_for({});
+  tether_.reset();
+  tether_ended_.notify();
+}
+
+transport::Task<> McpEndpoint::close() {
+  if (tether_) tether_->request();
+  while (tether_) co_await tether_ended_.wait();
 }
 
 }  // namespace mcpgate::cli

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "mcp/json/document.hpp"
@@ -31,8 +32,13 @@ class McpEndpoint {
 
   // Sends once, and passes on each message of a 2xx reply.
   transport::Task<Outcome> send(transport::ClientRequest request, transport::Cancellation& cancellation, Sink sink);
+  // From here on, a gateway that is not running is not started.
+  void begin_closing() { closing_ = true; }
+  // Lets go of the tether.
+  transport::Task<> close();
 
  private:
+  transport::Task<> hold_tether();
   std::expected<GatewayAccess, std::string> connect(bool may_start);
 
   ClientOptions options_;
@@ -40,6 +46,9 @@ class McpEndpoint {
   std::filesystem::path project_;
   std::string bridge_id_;
   std::string origin_;
+  bool closing_ = false;
+  std::optional<transport::Cancellation> tether_;  // while there is one
+  transport::Wakeup tether_ended_;
   std::shared_ptr<transport::HttpClient> http_;
 };
 

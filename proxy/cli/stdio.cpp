@@ -65,8 +65,10 @@ class Bridge {
       co_await changed_.wait();
     }
     abandoned_ = true;
+    endpoint_.begin_closing();
     co_await modern_.close();
     co_await legacy_.close();
+    co_await endpoint_.close();
   }
 
   void take(HostInput::Line line) {

@@ -35,8 +35,9 @@ void Rates::observe(policy::Decision& decision, std::string_view principal) {
 
 Rates::Count::Count(Rates& rates, Limits limits, std::string_view principal, store::Commit& commit) {
   if (limits.empty()) return;
-  if (!rates.fleet_.shared() &&
-      std::ranges::none_of(limits, [](const auto& use) { return use.limit->sum.has_value(); })) {
+  // A restart takes about as long as a short window, so only those are not worth a row with each call.
+  const auto is_kept = [](const auto& use) { return use.limit->sum || use.limit->window > std::chrono::minutes(1); };
+  if (!rates.fleet_.shared() && std::ranges::none_of(limits, is_kept)) {
     refusal_ = rates.counters_.take(limits, principal, store::now());
     return;
   }
@@ -45,7 +46,6 @@ Rates::Count::Count(Rates& rates, Limits limits, std::string_view principal, sto
     std::vector<policy::SavedCounter> changed;
     refusal_ = rates.counters_.take(limits, principal, store::now(), &changed);
     for (policy::SavedCounter& counter : changed) {
-      if (!counter.is_sum && !rates.fleet_.shared()) continue;
       changes.push_back({.table = counts_table,
                          .key = std::move(counter.key),
                          .state = std::to_string(counter.expires.time_since_epoch().count()),

@@ -9,6 +9,7 @@
 #include "proxy/edge/modern.hpp"
 #include "proxy/edge/modern_headers.hpp"
 #include "proxy/edge/own_verdict.hpp"
+#include "proxy/edge/tether.hpp"
 
 namespace mcpgate::edge {
 namespace {
@@ -223,6 +224,7 @@ Task<> serve_endpoint(Arrival arrival) {
     co_return arrival.refuse(
         {400, "malformed", mcp::code::invalid_request, "Mcpgate-Session is longer than 256 bytes."});
   }
+  if (!arrival.headers()[tether_header].empty() && co_await serve_tether(arrival)) co_return;
   Reading reading;
   Share share(arrival.parts.methods.budget, arrival.identity->actor.principal);
   if (arrival.exchange->head().method == "POST") {

@@ -146,6 +146,12 @@ void SessionRegistry::close_stateless(const Opening& opening) {
     close_locked(std::shared_ptr(found->second));
 }
 
+void SessionRegistry::close_lane(const auth::Identity& caller, std::string_view lane) {
+  for (const std::shared_ptr<Session>& session : all()) {
+    if (session->lane == lane && session->belongs_to(caller)) close(session);
+  }
+}
+
 void SessionRegistry::close_locked(const std::shared_ptr<Session>& session) {
   if (unload_locked(session) && keeps_rows_of(*session)) saved_.erase(session->handle, session->name);
 }

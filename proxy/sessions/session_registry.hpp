@@ -53,6 +53,8 @@ class SessionRegistry final : public fleet::Places::Tenant {
   void close(const std::shared_ptr<Session>& session);
   // That of a stateless caller, if it has one.
   void close_stateless(const Opening& opening);
+  // All of a caller's with this Mcpgate-Session header.
+  void close_lane(const auth::Identity& caller, std::string_view lane);
 
   // These three also know the sessions that another replica had. The first two are for the owner of the place.
   // The session with this handle, or without one a stateless caller's; null if this caller has none.

@@ -47,6 +47,21 @@ class Variables final : public upstream::Credential {
   std::map<std::string, RecordPtr> records_;
 };
 
+// The process gets the secret itself, so only its sandbox can keep that to the credential's hosts.
+bool keeps_within(const config::Sandbox& sandbox, json::Value networking) {
+  if (networking["type"].string() != "limited") return true;
+  const auto is_allowed = [&](const config::HostPattern& reached) {
+    return std::ranges::any_of(networking["allowed_hosts"].elements(), [&](json::Value entry) {
+      const auto allowed = config::HostPattern::parse(entry.string());
+      if (!allowed || (allowed->port != 0 && allowed->port != reached.port)) return false;
+      return allowed->host == reached.host ||
+             (allowed->host.starts_with("*.") && reached.host.ends_with(allowed->host.substr(1)));
+    });
+  };
+  return sandbox.mode == config::Sandbox::Mode::profile && !sandbox.whole_network &&
+         std::ranges::all_of(sandbox.hosts, is_allowed);
+}
+
 std::string shell_word(const std::string& name) {
   const auto is_plain = [](unsigned char byte) { return std::isalnum(byte) != 0 || byte == '_' || byte == '-'; };
   if (std::ranges::all_of(name, is_plain)) return name;
@@ -111,6 +126,8 @@ Broker::CredentialPtr Broker::lacking(const config::Server& server, const std::s
       advice = "serves only callers who are signed in at the identity provider, not those with a key.";
     } else {
       for (const auto& [variable, secret] : server.vault_env) advice += ", with the secret_name " + json::quote(secret);
+      if (!server.vault_env.empty())
+        advice += ". One with limited networking needs a sandbox whose network is within its allowed_hosts";
     }
     return std::make_shared<Lacking>(*this, id, std::move(advice));
   });
@@ -140,8 +157,10 @@ Broker::CredentialPtr Broker::variables(const config::Server& server, const Hold
   std::string key = "variables";
   std::map<std::string, RecordPtr> records;
   for (const auto& [variable, secret] : server.vault_env) {
-    const RecordPtr found = from_vaults(
-        server, holder, [&](const Record& record) { return record.facts["auth"]["secret_name"].string() == secret; });
+    const RecordPtr found = from_vaults(server, holder, [&](const Record& record) {
+      const json::Value auth = record.facts["auth"];
+      return auth["secret_name"].string() == secret && keeps_within(server.sandbox, auth["networking"]);
+    });
     if (!found) return lacking(server, holder.identity.actor.principal);
     key += fmt::format(" {}={} {}", variable, found->id, found->epoch());
     records[variable] = found;

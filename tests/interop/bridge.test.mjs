@@ -40,14 +40,17 @@ test('each bridge of a modern host is a session of its own, and keeps the bytes'
   assert.equal(new Set((await gateway.events('agent.mcp_tool_use')).map((use) => use.gateway.session_id)).size, 2);
 });
 
-for (const ending of ['its input', 'SIGTERM']) {
+for (const ending of ['its input', 'SIGTERM', 'SIGKILL']) {
   test(`a modern host's processes end when ${ending} ends its bridge`, async (t) => {
     const { gateway, caller } = await startScene(t, { mock: { transport: 'stdio' }, caller: { era: 'modern' } });
     const bridge = gateway.launch(['stdio'], { key: 'agent' });
     bridge.child.stdin.write(`${caller.envelope('tools/call', { name: 'mock__read', arguments: {} }).body}\n`);
     await until(() => bridge.stdout.includes('"result"'));
     assert.ok(usageOf(gateway.pid).children.length > 0);
-    if (ending === 'SIGTERM') bridge.child.kill(ending);
+    // By a second answer, the bridge has its tether.
+    bridge.child.stdin.write(`${caller.envelope('tools/list').body}\n`);
+    await until(() => bridge.stdout.includes('"tools"'));
+    if (ending.startsWith('SIG')) bridge.child.kill(ending);
     else bridge.child.stdin.end();
     await bridge.exited;
     await until(() => usageOf(gateway.pid).children.length === 0);

@@ -113,7 +113,7 @@ for (const [per, othersRun] of [
   ['principal', true],
   ['all', false],
 ]) {
-  test(`a rate limit per ${per} lets exactly its number through, across sessions and reloads`, async (t) => {
+  test(`a rate limit per ${per} lets exactly its number through, across sessions, reloads and restarts`, async (t) => {
     const limit = { id: 'reads', tools: ['read'], calls: 5, seconds: 3600, per };
     const { mock, gateway, caller } = await startScene(t, {
       mock: { tools: { read: {}, list: {} } },
@@ -128,6 +128,9 @@ for (const [per, othersRun] of [
     );
 
     await gateway.reload();
+    assert.ok((await caller.call('read', {})).text.startsWith(denial('read')));
+    await gateway.restart({ kill: true });
+    await caller.open();
     assert.ok((await caller.call('read', {})).text.startsWith(denial('read')));
     assert.ok(ran(await caller.call('list', {})));
     assert.equal(ran(await (await connect(gateway, { server: 'mock', key: 'other' })).call('read', {})), othersRun);

@@ -1,10 +1,11 @@
 // The vaults API through the official SDK, and what its credentials do in sessions.
 import assert from 'node:assert/strict';
+import { dirname } from 'node:path';
 import { test } from 'node:test';
 import Anthropic from '@anthropic-ai/sdk';
 import { assertNowhereKept, keyOf, keysOf, madeUp, said, startProtected } from './support/accounts.mjs';
 import { openSession, refused } from './support/api.mjs';
-import { connect, startGateway, startMock, times, toolset } from './support/index.mjs';
+import { connect, packageFile, startGateway, startMock, times, toolset } from './support/index.mjs';
 
 async function startScene(t, settings = {}, more = []) {
   const scene = await startProtected(t);
@@ -160,4 +161,18 @@ test("a personal server takes the caller's own vault without a session, and a st
   }
   assert.deepEqual(local.processes.map(({ env }) => env.SERVICE_TOKEN), Object.values(secrets));
   await assertNowhereKept(gateway, Object.values(secrets));
+});
+
+test('a secret with limited networking goes only to a server whose sandbox keeps to those hosts', async (t) => {
+  const env = { SERVICE_TOKEN: { vault: 'SERVICE' } };
+  const command = packageFile('../support/tiny-server');
+  const profile = (network) => ({ read: [dirname(command)], network });
+  const sandboxes = { usual: undefined, open: profile(true), wider: profile(['example.org:443']), within: profile(['api.example.com:443']) };
+  const servers = Object.entries(sandboxes).map(([name, sandbox]) => ({ type: 'stdio', name, command, env, sandbox }));
+  const { gateway, vaultOf } = await startScene(t, { auth: { type: 'vault' } }, servers);
+  const networking = { type: 'limited', allowed_hosts: ['*.example.com'] };
+  await vaultOf('alice', { type: 'environment_variable', secret_name: 'SERVICE', secret_value: madeUp(), networking });
+  const alice = await connect(gateway, { key: keyOf('alice') });
+  for (const name of Object.keys(sandboxes))
+    assert.equal(/within its allowed_hosts/.test(said(await alice.call(`${name}__read`, {}))), name !== 'within', name);
 });
