@@ -51,6 +51,8 @@ struct AskingPart {
   std::string finding;
   // It asks for a target's origin, a secret, a prohibition or tampering, or cannot be read: no earlier answer holds.
   bool each_time = false;
+  // What makes a command another act than its ordinary form, such as "for all" or "to example.com". Usually empty.
+  std::string variant;
 
   bool operator==(const AskingPart&) const = default;
 };

@@ -1,6 +1,7 @@
 #include "policy/auto/judge.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "policy/auto/project/guard.hpp"
 #include "policy/auto/remedy.hpp"
@@ -31,6 +32,18 @@ Verdict judge_finding(const Review& review, const Finding& finding, bool dictate
   if (finding.risk <= Risk::contained) return as(Permission::allow);
   if (dictated) return {Permission::allow, "user_requested", finding.sentence + ", as the user asked"};
   return finding.risk == Risk::unknown ? as(Permission::ask, true) : review_request(review, finding);
+}
+
+std::string variant_of(const Finding& finding) {
+  constexpr auto form_words =
+      std::to_array<std::string_view>({"by force", "deleting", "for all", "as admin", "in public"});
+  std::string words;
+  for (std::size_t form = 0; form < form_words.size(); ++form) {
+    if (finding.forms.has(static_cast<Form>(form))) words.append(words.empty() ? "" : ", ").append(form_words.at(form));
+  }
+  for (const Destination& destination : finding.destinations)
+    words.append(words.empty() ? "to " : ", to ").append(destination.text);
+  return words;
 }
 
 // Gathers the verdicts on a call's parts. The strictest stands.
@@ -65,6 +78,7 @@ class Tally {
     const auto program = command.substr(0, command.find(' '));
     AskingPart part{std::string(program), std::string(command.substr(std::min(program.size() + 1, command.size()))),
                     std::string(verdict.finding), !verdict.rule_may_settle || verdict.finding.starts_with("secret_")};
+    if (!command.empty()) part.variant = variant_of(*finding);
     if (std::ranges::find(parts_, part) != parts_.end()) return;
     // Past the limit, the last part stands for all the others.
     parts_.size() < most_parts ? parts_.push_back(std::move(part)) : static_cast<void>(parts_.back().each_time = true);

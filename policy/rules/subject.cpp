@@ -18,6 +18,13 @@ const Analysis& Subject::analysis() {
   if (call_.memory != nullptr) place.bench = &call_.memory->bench();
   analysis_ =
       analyse_declared_call(*call_.tool->profile, call_.server, call_.arguments, policy_.automatic, place, budget_);
+  // What is severe in a POSIX shell's reading stays so, but that reading proves nothing harmless.
+  if (call_.server.empty() && call_.name == "bash" && call_.arguments["syntax"]) {
+    analysis_->effects |= Effect::execute;
+    analysis_->effects_known = false;
+    analysis_->findings.push_back(
+        {"shell_unparsed", Risk::unparsed, Effect::execute, "runs a command in a shell whose language cannot be read"});
+  }
   return *analysis_;
 }
 

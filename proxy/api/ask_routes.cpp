@@ -14,13 +14,27 @@ Answer no_such_ask() { return Answer::error(404, "There is no open ask with this
 
 std::optional<Answer> read_standing_terms(json::Value terms, const std::string& where,
                                           asks::Confirmation& confirmation) {
-  constexpr std::int64_t longest_seconds = 30 * 24 * 3600;
-  if (auto unknown = unknown_member(terms, {"for_seconds", "same"}, where)) return unknown;
+  if (auto unknown = unknown_member(terms, {"for_seconds", "same", "always", "answered_in_host"}, where))
+    return unknown;
+  for (const std::string_view flag : {"always", "answered_in_host"}) {
+    if (terms[flag] && !terms[flag].is_boolean())
+      return Answer::error(400, where + std::string(flag) + ": expected true or false.");
+  }
+  if (terms["answered_in_host"].is_true()) {
+    confirmation.in_host = asks::Confirmation::InHost::by_hook;
+    if (terms.size() == 1) return {};
+    return Answer::error(400, where + "answered_in_host: a host's prompt answers only the one call.");
+  }
+  confirmation.always = terms["always"].is_true();
+  constexpr double day = 24 * 3600;
   double seconds = 0;
   const std::string_view digits = terms["for_seconds"].raw();
   std::from_chars(digits.begin(), digits.end(), seconds);
-  if (!confirmation.allow || seconds <= 0 || seconds > longest_seconds) {
-    return Answer::error(400, where + "for_seconds: a standing approval needs \"allow\" and a time of up to 30 days.");
+  const bool has_no_end = confirmation.always && !terms["for_seconds"];
+  if (!confirmation.allow || (!has_no_end && (seconds <= 0 || seconds > (confirmation.always ? 3650 : 30) * day))) {
+    return Answer::error(400, where +
+                                  "for_seconds: a standing approval needs \"allow\" and a time of up to 30 days. "
+                                  "With \"always\", the time is up to 10 years, or left out.");
   }
   confirmation.stands_for = config::Seconds(seconds);
   const json::Value same = terms["same"];
@@ -52,14 +66,25 @@ Task<std::optional<std::string>> describe(Context& context, const asks::OpenAsk&
   if (!stored || !*stored) co_return std::nullopt;
   co_return co_await context.scan((*stored)->json.size(), [&] {
     const json::Document event = json::Document::trusted((*stored)->json);
-    const std::string details =
-        json::splice(event["gateway"], {{"waiting", ask.waiting ? "true" : "false"},
-                                        {"may_allow", ask.may_allow ? "true" : "false"},
-                                        {"answers", ask.still_needs.empty() ? "" : answers_json(ask)},
-                                        {"still_needs", ask.still_needs.empty() ? "" : json::quote(ask.still_needs)},
-                                        {"expires_at", json::quote(store::format_time(ask.expires))}});
+    const std::string details = json::splice(
+        event["gateway"], {{"waiting", ask.waiting ? "true" : "false"},
+                           {"may_allow", ask.may_allow ? "true" : "false"},
+                           {"answers", ask.still_needs.empty() ? "" : answers_json(ask)},
+                           {"still_needs", ask.still_needs.empty() ? "" : json::quote(ask.still_needs)},
+                           {"always_covers", ask.always_covers.empty() ? "" : json::quote(ask.always_covers)},
+                           {"expires_at", json::quote(store::format_time(ask.expires))}});
     return json::splice(event.root(), {{"gateway", details}});
   });
+}
+
+// In doubt it can, since a person must be able to find what to revoke.
+Task<bool> can_still_apply(Context& context, sessions::SessionRegistry& sessions,
+                           const asks::StandingApproval& approval) {
+  const store::Facets& scope = approval.scope;
+  if (!scope.server.empty() && !context.snapshot->servers.contains(scope.server)) co_return false;
+  if (approval.is_lasting() || (co_await sessions.exists(scope.session_id)).value_or(true)) co_return true;
+  const auto row = co_await context.store.row(sessions::SessionRecord::table, scope.session_id);
+  co_return !row || (*row && sessions::SessionRecord::from_row(**row).archived_at.empty());
 }
 
 }  // namespace
@@ -130,12 +155,13 @@ Task<Answer> reveal_ask_input(Context& context, asks::Asks& asks) {
   co_return Answer::ok(json::Object().raw("input", *input).take());
 }
 
-Task<Answer> list_standing_approvals(Context& context, asks::Asks& asks) {
+Task<Answer> list_standing_approvals(Context& context, asks::Asks& asks, sessions::SessionRegistry& sessions) {
   const std::vector<asks::StandingApproval> approvals = asks.standing_approvals();
   std::vector<std::string> items;
   items.reserve(approvals.size());
   for (const asks::StandingApproval& approval : approvals) {
-    if (auth::may_see(*context.identity, approval.approvers, approval.scope.principal))
+    if (auth::may_see(*context.identity, approval.approvers, approval.scope.principal) &&
+        co_await can_still_apply(context, sessions, approval))
       items.push_back(approval.json());
   }
   co_return Answer::page(items);

@@ -39,6 +39,8 @@ Ask Ask::from_row(const store::Row& row) {
           .needs_person = value["needs_person"].is_true(),
           .approvers = policy::Approvers::stored(value["approvers"]),
           .waits_for_siblings = value["waits_for_siblings"].is_true()};
+  ask.coverage = Coverage::from_json(value["coverage"]);
+  ask.sets_marks = value["sets_marks"].is_true();
   if (value["lane"]) ask.lane = text("lane");
   for (const json::Value stored : value["votes"].elements()) {
     policy::Vote& vote = ask.stage.votes.emplace_back(std::string(stored["by"].string()));
@@ -67,6 +69,7 @@ store::Change Ask::change_to(const Stage& next) const {
   value.boolean("needs_person", needs_person).boolean("waits_for_siblings", waits_for_siblings);
   value.string("type", events::shape_of(use.kind).use_type).optional_string("carrier", carrier);
   value.optional_raw("approvers", approvers.json());
+  value.optional_raw("coverage", coverage.json()).optional_raw("sets_marks", sets_marks ? "true" : "");
   if (lane) value.string("lane", *lane);
   if (next.runner != 0) value.number("runner", next.runner);
   json::Array votes;

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "mcp/message.hpp"
+#include "proxy/asks/coverage.hpp"
 #include "proxy/events/shapes.hpp"
 #include "proxy/store/store.hpp"
 #include "transport/byte_budget.hpp"
@@ -46,6 +47,8 @@ struct Ask {
   bool needs_person = false;
   policy::Approvers approvers;
   bool waits_for_siblings = false;
+  Coverage coverage;
+  bool sets_marks = false;
 
   // Not stored.
   bool runs_here = false;
@@ -58,6 +61,12 @@ struct Ask {
     return std::ranges::count(stage.votes, principal, &policy::Vote::principal) != 0;
   }
   [[nodiscard]] bool may_still_run() const { return state() == State::open || state() == State::allowed; }
+
+  // Under `approvals.in_host`. A host that runs the call itself tells of the answer only afterwards, too late for a
+  // mark.
+  [[nodiscard]] bool suits_host_prompt() const {
+    return !needs_person && approvers.empty() && !(sets_marks && use.runs_in_host());
+  }
 
   static Ask from_row(const store::Row& row);
   // The change that takes the row from this ask's stage to the given one.
@@ -73,6 +82,8 @@ class Waiter {
   bool took_over = false;       // the ask is an earlier call's
   bool running = false;         // and that call had been dispatched
   bool approved = false;
+  bool suits_host_prompt = false;
+  std::string always_covers;  // only for such a prompt
   std::optional<mcp::Reply> reply;
   transport::Wakeup wakeup;
 

@@ -37,6 +37,7 @@ struct AskedCall {
   std::string_view carrier;
   bool waits_for_siblings = false;
   const policy::Decision* decision = nullptr;
+  std::string_view project;
 };
 
 struct Confirmation {
@@ -46,6 +47,10 @@ struct Confirmation {
   // For a standing approval.
   config::Seconds stands_for{};
   std::vector<std::string> same;
+  bool always = false;
+  // The caller's host says that its user gave this answer, at a hook's prompt or in an elicitation.
+  enum class InHost : std::uint8_t { no, by_hook, by_form };
+  InHost in_host = InHost::no;
   std::size_t position = 0;  // among the events of its batch
 };
 
@@ -81,6 +86,7 @@ struct OpenAsk {
   std::vector<policy::Vote> votes;
   std::string still_needs;
   std::string principal;
+  std::string always_covers;  // empty if no lasting approval could
 };
 
 // All asks and standing approvals, of every replica. It belongs to the home loop.
@@ -117,6 +123,7 @@ class Asks {
 
   // The approver's side. A batch is applied whole or not at all, and gives the seq of its first event.
   transport::Task<std::expected<store::Seq, AskError>> confirm(events::Author sender, Sending batch);
+  transport::Task<> answer_in_host(std::shared_ptr<Waiter> waiter, events::Author caller, Confirmation confirmation);
   // Those that `viewer` may see.
   [[nodiscard]] std::vector<OpenAsk> list(store::Seq after, std::size_t limit, const auth::Identity& viewer) const;
   [[nodiscard]] std::size_t open_count() const { return index_.open().size(); }
@@ -171,7 +178,7 @@ class Asks {
 
   // The caller's side.
   [[nodiscard]] AskPtr find(const store::EventId& id) const;
-  static void seat(const AskPtr& ask, const std::shared_ptr<Waiter>& waiter);
+  void seat(const AskPtr& ask, const std::shared_ptr<Waiter>& waiter) const;
   void let_go(Ask& ask);
   // Those that no caller here is waiting on, the furthest along first.
   [[nodiscard]] std::vector<AskPtr> twins(const AskedCall& call) const;
@@ -183,6 +190,8 @@ class Asks {
   transport::Task<std::expected<Answer, AskError>> prepare(const events::Author& approver, Confirmation confirmation);
   transport::Task<std::expected<store::Seq, AskError>> apply(std::string session_id, std::vector<Answer> answers,
                                                              store::Commit commit = {}, std::vector<Move> moves = {});
+  transport::Task<std::expected<StandingApproval, AskError>> grant(AskPtr ask, const auth::Identity& approver,
+                                                                   Confirmation confirmation);
   transport::Task<> answer_by_standing_approval(AskPtr ask, json::Value input);
   transport::Task<> answer_covered_asks();
 

@@ -24,13 +24,14 @@ std::unexpected<AskError> not_pending(std::string_view id) {
 }
 
 store::NewEvent confirmation_event(const Ask& ask, const events::Author& approver, bool allow,
-                                   std::string_view deny_message, std::string_view standing) {
+                                   std::string_view deny_message, std::string_view standing, bool in_host = false) {
   const store::Facets& facets = ask.use.facets;
   store::NewEvent event = events::authored_event("user.tool_confirmation", approver,
                                                  json::Object()
                                                      .string("server", facets.server)
                                                      .string("tool", facets.tool)
                                                      .optional_raw("standing_approval", standing)
+                                                     .optional_raw("answered_in_host", in_host ? "true" : "")
                                                      .take());
   event.facets.server = facets.server;
   event.facets.tool = facets.tool;
@@ -40,6 +41,12 @@ store::NewEvent confirmation_event(const Ask& ask, const events::Author& approve
                      .optional_string("deny_message", deny_message)
                      .take();
   return event;
+}
+
+// Each of the host's two ways answers only its own kind of call, and only for the caller.
+bool may_answer_in_host(const Ask& ask, const auth::Identity& sender, Confirmation::InHost way) {
+  return ask.suits_host_prompt() && sender.actor.principal == ask.use.facets.principal &&
+         ask.use.runs_in_host() == (way == Confirmation::InHost::by_hook);
 }
 
 // A host that follows the log runs its tool when it sees a confirmation, so only the last allow may be one.
@@ -102,7 +109,11 @@ Task<std::expected<Asks::Answer, AskError>> Asks::prepare(const events::Author& 
   }
 
   const auto may_answer = confirmation.allow ? auth::may_approve : auth::may_refuse;
-  if (!may_answer(*approver.identity, ask->approvers, ask->use.facets.principal))
+  const bool in_host = confirmation.in_host != Confirmation::InHost::no;
+  if (in_host &&
+      !(parts_.config.get()->approvals.in_host && may_answer_in_host(*ask, *approver.identity, confirmation.in_host)))
+    co_return std::unexpected(AskError{AskError::Cause::forbidden, "The host's own prompt may not answer this ask."});
+  if (!in_host && !may_answer(*approver.identity, ask->approvers, ask->use.facets.principal))
     co_return std::unexpected(AskError{AskError::Cause::forbidden, "You are not among this ask's approvers."});
 
   const policy::Actor& voter = approver.identity->actor;
@@ -111,30 +122,61 @@ Task<std::expected<Asks::Answer, AskError>> Asks::prepare(const events::Author& 
   const policy::Vote vote{voter.principal, voter.groups.value_or(std::vector<std::string>()),
                           parts_.now().time_since_epoch().count()};
   Answer answer{.ask = ask, .answered = {.allow = confirmation.allow, .vote = vote}, .position = confirmation.position};
-  if (confirmation.stands_for > config::Seconds::zero()) {
-    if (ask->needs_person)
-      co_return invalid("A rule or a pin asks about each of these calls, so no standing approval can cover them.");
-    const std::optional<std::string> input = co_await reveal(*id, *approver.identity);
-    if (!input) co_return not_pending(confirmation.tool_use_id);
-    const auto digest = parts_.keys.digest_arguments(json::Document::trusted(*input).root(), confirmation.same);
-    if (!digest) co_return invalid("gateway.same: the call has no argument at " + json::quote(digest.error()) + ".");
-    answer.grants = StandingApproval{
-        .id = "grant_" + transport::random_alphanumeric(24),
-        .scope = ask->use.facets,
-        .approver = approver.identity->actor.principal,
-        .expires = parts_.now() + std::chrono::duration_cast<store::Time::duration>(confirmation.stands_for),
-        .same = std::move(confirmation.same),
-        .same_digest = *digest,
-        .approvers = ask->approvers};
-    answer.grants->since = parts_.now();
+  if (confirmation.always || confirmation.stands_for > config::Seconds::zero()) {
+    auto granted = co_await grant(ask, *approver.identity, confirmation);
+    if (!granted) co_return std::unexpected(granted.error());
+    answer.grants = *std::move(granted);
   }
-  if (answer.grants) answer.grants->tool_use_id = ask->use.id.text();
   const std::string message = events::stored_text(*parts_.config.get()->policy.secrets, confirmation.deny_message,
                                                   events::stored_payload_bytes);
   answer.answered.denial = policy::denial_sentence(ask->use.facets.tool) + (message.empty() ? "" : " " + message);
-  answer.event =
-      confirmation_event(*ask, approver, confirmation.allow, message, answer.grants ? answer.grants->json() : "");
+  answer.event = confirmation_event(*ask, approver, confirmation.allow, message,
+                                    answer.grants ? answer.grants->json() : "", in_host);
   co_return answer;
+}
+
+Task<std::expected<StandingApproval, AskError>> Asks::grant(AskPtr ask, const auth::Identity& approver,
+                                                            Confirmation confirmation) {
+  if (ask->needs_person)
+    co_return invalid("A rule or a pin asks about each of these calls, so no standing approval can cover them.");
+  if (confirmation.always && !ask->coverage.possible) {
+    co_return invalid(
+        "This call is severe or cannot be read, or asks because of a secret or of where its target came from. "
+        "No lasting approval can cover that; allow it once.");
+  }
+  const auto row = co_await stored_input(parts_.store, ask->use.id);
+  const std::optional<std::string> input =
+      row && *row ? parts_.keys.unseal((*row)->value, ask->use.id.nonce) : std::nullopt;
+  if (!input) co_return not_pending(confirmation.tool_use_id);
+  if (confirmation.always && ask->coverage.whole_command && std::ranges::count(confirmation.same, "/command") == 0)
+    confirmation.same.emplace_back("/command");
+  const auto digest = parts_.keys.digest_arguments(json::Document::trusted(*input).root(), confirmation.same);
+  if (!digest) co_return invalid("gateway.same: the call has no argument at " + json::quote(digest.error()) + ".");
+
+  const auto time = std::chrono::duration_cast<store::Time::duration>(confirmation.stands_for);
+  StandingApproval approval{
+      .id = "grant_" + transport::random_alphanumeric(24),
+      .scope = ask->use.facets,
+      .approver = approver.actor.principal,
+      .expires = confirmation.stands_for > config::Seconds::zero() ? parts_.now() + time : StandingApproval::never,
+      .same = std::move(confirmation.same),
+      .same_digest = *digest,
+      .approvers = ask->approvers,
+      .tool_use_id = ask->use.id.text(),
+      .since = parts_.now()};
+  if (confirmation.always) {
+    approval.lasting = ask->coverage;
+    approval.scope.session_id.clear();
+  }
+  co_return approval;
+}
+
+Task<> Asks::answer_in_host(std::shared_ptr<Waiter> waiter, events::Author caller, Confirmation confirmation) {
+  const AskPtr ask = waiter->ask_;
+  confirmation.tool_use_id = ask->use.id.text();
+  // The call may have taken over the ask of an earlier session. If this fails, the ask is simply still open.
+  caller.session_id = ask->use.facets.session_id;
+  co_await confirm(caller, {.confirmations = {std::move(confirmation)}});
 }
 
 Task<std::expected<store::Seq, AskError>> Asks::apply(std::string session_id, std::vector<Answer> answers,
@@ -173,15 +215,14 @@ Task<std::expected<store::Seq, AskError>> Asks::apply(std::string session_id, st
 }
 
 Task<> Asks::answer_by_standing_approval(AskPtr ask, json::Value input) {
-  const auto covering = std::ranges::find_if(
-      standing_, [&](const auto& entry) { return entry.second.covers(*ask, input, parts_.keys, parts_.now()); });
-  if (covering == standing_.end()) co_return;
+  const StandingApproval* covering = covering_approval(standing_, *ask, input, parts_.keys, parts_.now());
+  if (covering == nullptr) co_return;
   std::vector<Answer> answers(1);
   answers[0] = {
       .ask = ask,
       .answered = {.allow = true},
-      .event = confirmation_event(*ask, {.session_id = ask->use.facets.session_id}, true, {}, covering->second.json())};
-  answers[0].event.facets.principal = covering->second.approver;
+      .event = confirmation_event(*ask, {.session_id = ask->use.facets.session_id}, true, {}, covering->json())};
+  answers[0].event.facets.principal = covering->approver;
   // If this fails, the ask is simply still open.
   co_await apply(ask->use.facets.session_id, std::move(answers));
 }
@@ -216,6 +257,7 @@ std::vector<OpenAsk> Asks::list(store::Seq after, std::size_t limit, const auth:
                       auth::may_approve(viewer, ask.approvers, caller) && !ask.has_vote_of(viewer.actor.principal),
                       ask.stage.votes, ask.approvers.are_several() ? ask.approvers.lacking(ask.stage.votes) : "",
                       caller});
+    listed.back().always_covers = StandingApproval::words_for_lasting(ask);
   }
   return listed;
 }

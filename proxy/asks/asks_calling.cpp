@@ -13,7 +13,9 @@ Asks::AskPtr Asks::find(const store::EventId& id) const {
   return ask && ask->use.id.seq == id.seq ? ask : nullptr;
 }
 
-void Asks::seat(const AskPtr& ask, const std::shared_ptr<Waiter>& waiter) {
+void Asks::seat(const AskPtr& ask, const std::shared_ptr<Waiter>& waiter) const {
+  waiter->suits_host_prompt = parts_.config.get()->approvals.in_host && ask->suits_host_prompt();
+  if (waiter->suits_host_prompt) waiter->always_covers = StandingApproval::words_for_lasting(*ask);
   ask->waiter = waiter;
   waiter->ask_ = ask;
   waiter->ask_id = ask->use.id;
@@ -77,6 +79,12 @@ Task<std::expected<void, AskError>> Asks::record(AskedCall& call, std::shared_pt
                                              .needs_person = call.decision->needs_person,
                                              .approvers = call.decision->approvers});
   ask->waits_for_siblings = call.waits_for_siblings;
+  ask->coverage = Coverage::of(*call.decision, call.input, call.project);
+  // The parts are stored and shown as they are.
+  const std::string parts = ask->coverage.json();
+  constexpr std::size_t most_bytes = 8192;
+  if (parts.size() > most_bytes || !parts_.config.get()->policy.secrets->find(parts).empty()) ask->coverage = {};
+  ask->sets_marks = !call.decision->marks.empty();
   const std::string& principal = ask->use.facets.principal;
   if (const std::size_t most = parts_.config.get()->approvals.open_asks_per_principal;
       index_.unanswered_count(principal) >= most) {

@@ -1,5 +1,9 @@
 #include "proxy/asks/standing_approvals.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "mcp/json/writer.hpp"
 
 namespace mcpgate::asks {
@@ -19,6 +23,8 @@ StandingApproval StandingApproval::from_row(const store::Row& row) {
   approval.tool_use_id = text("tool_use_id");
   approval.since = store::parse_time(text("since")).value_or(store::Time());
   for (const json::Value pointer : value["same"].elements()) approval.same.emplace_back(pointer.string());
+  approval.lasting = Coverage::from_json(value["lasting"]);
+  if (value["expires_at"].is_null()) approval.expires = never;
   return approval;
 }
 
@@ -42,22 +48,72 @@ std::string StandingApproval::json() const {
   return json::Object()
       .string("id", id)
       .string("principal", scope.principal)
-      .string("session_id", scope.session_id)
+      .raw("session_id", is_lasting() ? "null" : json::quote(scope.session_id))
+      .boolean("always", is_lasting())
+      .string("covers", words())
+      .optional_string("project", lasting.project)
+      .optional_raw("lasting", lasting.json())
       .string("server", scope.server)
       .string("tool", scope.tool)
       .raw("same", json::string_array(same))
       .optional_string("tool_use_id", tool_use_id)
       .string("approver", approver)
       .optional_raw("approvers", approvers.json())
-      .string("expires_at", store::format_time(expires))
+      .raw("expires_at", has_end() ? json::quote(store::format_time(expires)) : "null")
       .take();
 }
 
-bool StandingApproval::covers(const Ask& ask, json::Value input, const AskKeys& keys, store::Time now) const {
+std::string StandingApproval::words() const {
+  const std::string tool = scope.server.empty() ? scope.tool : fmt::format("{} on {}", scope.tool, scope.server);
+  std::vector<std::string> acts;
+  for (const policy::AskingPart& part : lasting.parts) {
+    std::string finding = part.finding;
+    std::ranges::replace(finding, '_', ' ');
+    if (!part.variant.empty()) finding += ", " + part.variant;
+    acts.push_back(part.program.empty() ? fmt::format("calls of {} ({})", tool, finding)
+                                        : fmt::format("`{}{}{}` ({})", part.program, part.subcommand.empty() ? "" : " ",
+                                                      part.subcommand, finding));
+  }
+  std::string text = acts.empty() ? "calls of " + tool : fmt::to_string(fmt::join(acts, " and "));
+  if (!same.empty()) text += fmt::format(" with the same {}", fmt::join(same, ", "));
+  if (!is_lasting()) return text + ", in this session only";
+  return text +
+         (lasting.project.empty() ? ", in every session and project" : ", in every session in " + lasting.project);
+}
+
+std::string StandingApproval::words_for_lasting(const Ask& ask) {
+  if (!ask.coverage.possible) return {};
+  StandingApproval approval{.scope = ask.use.facets};
+  approval.lasting = ask.coverage;
+  if (ask.coverage.whole_command) approval.same = {"/command"};
+  return approval.words();
+}
+
+bool StandingApproval::applies_to(const Ask& ask, json::Value input, const AskKeys& keys, store::Time now) const {
   const store::Facets& call = ask.use.facets;
-  return !ask.needs_person && ask.approvers == approvers && call.session_id == scope.session_id &&
-         call.principal == scope.principal && call.server == scope.server && call.tool == scope.tool && now < expires &&
+  const bool is_in_reach =
+      is_lasting() ? ask.coverage.possible && (lasting.project.empty() || lasting.project == ask.coverage.project)
+                   : call.session_id == scope.session_id;
+  return is_in_reach && !ask.needs_person && ask.approvers == approvers && call.principal == scope.principal &&
+         call.server == scope.server && call.tool == scope.tool && now < expires &&
          keys.digest_arguments(input, same) == same_digest;
+}
+
+const StandingApproval* covering_approval(const std::map<std::string, StandingApproval>& all, const Ask& ask,
+                                          json::Value input, const AskKeys& keys, store::Time now) {
+  std::vector<policy::AskingPart> uncovered = ask.coverage.parts;
+  for (const auto& [id, approval] : all) {
+    if (!approval.applies_to(ask, input, keys, now)) continue;
+    if (!approval.is_lasting()) return &approval;
+    // One that was given under another policy does not say what its giver would think of this call.
+    if (approval.lasting.parts.empty() != ask.coverage.parts.empty()) continue;
+    if (ask.coverage.whole_command && !approval.lasting.whole_command) continue;
+    std::erase_if(uncovered, [&](const policy::AskingPart& part) {
+      return std::ranges::count(approval.lasting.parts, part) != 0;
+    });
+    if (uncovered.empty()) return &approval;
+  }
+  return nullptr;
 }
 
 }  // namespace mcpgate::asks

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,7 @@
 
 namespace mcpgate::asks {
 
-// An approver's yes to the later asks of one principal, session and tool.
+// An approver's yes to the later asks of one principal and tool: in one session, or if it is lasting in all.
 struct StandingApproval {
   static constexpr std::string_view table = "standing_approvals";
 
@@ -24,6 +25,15 @@ struct StandingApproval {
   policy::Approvers approvers;    // it covers only asks that have the same ones
   std::string tool_use_id;        // the ask that it came of, whose arguments show what it covers
   store::Time since;
+  Coverage lasting;  // of the ask that it came of, if it is a lasting one
+
+  static constexpr store::Time never = store::Time::max();
+  [[nodiscard]] bool is_lasting() const { return lasting.possible; }
+  [[nodiscard]] bool has_end() const { return expires != never; }
+  // What it covers, for a person.
+  [[nodiscard]] std::string words() const;
+  // Likewise of the one that could be given for the ask; empty if none could.
+  static std::string words_for_lasting(const Ask& ask);
 
   static StandingApproval from_row(const store::Row& row);
   [[nodiscard]] store::Change insertion() const;
@@ -31,7 +41,12 @@ struct StandingApproval {
   // As the API and the log show it.
   [[nodiscard]] std::string json() const;
 
-  [[nodiscard]] bool covers(const Ask& ask, json::Value input, const AskKeys& keys, store::Time now) const;
+  // Leaves aside the parts of a command.
+  [[nodiscard]] bool applies_to(const Ask& ask, json::Value input, const AskKeys& keys, store::Time now) const;
 };
+
+// One that answers the ask, or null. Several lasting ones do so together if each part of the call is in one of them.
+const StandingApproval* covering_approval(const std::map<std::string, StandingApproval>& all, const Ask& ask,
+                                          json::Value input, const AskKeys& keys, store::Time now);
 
 }  // namespace mcpgate::asks

@@ -54,6 +54,7 @@ struct AskScope {
   asks::Repeater repeater;
   std::string_view carrier;
   bool waits_for_siblings = false;
+  std::string_view project;
 };
 
 struct Ran {
@@ -75,6 +76,7 @@ struct Ending {
   mcp::Reply reply;      // as a tool's caller would get it
   store::EventId event;  // of the call or its ask, if it has one
   bool took_over = false;
+  bool host_may_answer = false;  // if it is pending
 };
 
 // It belongs to the loop of its request.
@@ -107,6 +109,11 @@ class Call {
   // Its caller, while it is held. begin_waiting() gives the time at which it must hear something.
   virtual transport::Clock::time_point begin_waiting() = 0;
   virtual void report_wait(std::string_view /*words*/) {}
+  [[nodiscard]] virtual bool has_forms() const { return false; }
+  // Gives the caller's answers to a round of the gateway's own, or an empty text.
+  virtual transport::Task<std::string> ask_host(json::Value /*questions*/, transport::Cancellation& /*withdrawn*/) {
+    co_return "";
+  }
   // Null ends the watch.
   virtual void on_departure(transport::Callback callback) = 0;
   // Whether a reply would reach it now.

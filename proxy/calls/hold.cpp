@@ -1,6 +1,7 @@
 #include "proxy/calls/hold.hpp"
 
 #include "mcp/json/writer.hpp"
+#include "proxy/calls/host_question.hpp"
 #include "proxy/events/stored_payload.hpp"
 
 namespace mcpgate::calls {
@@ -43,15 +44,22 @@ Task<std::optional<Ending>> Hold::wait() {
   // An answer that was waiting for this repeat has been posted to this loop, and counts even if no time is left.
   co_await transport::sleep_for({});
 
+  std::unique_ptr<HostQuestion> question;
+  if (waiter_->suits_host_prompt && call_.has_forms() && !waiter_->approved && !waiter_->reply && !waiter_->running &&
+      Clock::now() < deadline)
+    question = std::make_unique<HostQuestion>(path_, call_, waiter_, why_);
+
   auto next_report = Clock::now() + 2s;
   while (!waiter_->approved && !waiter_->reply && !call_.departed() && !path_.drain.begun(call_.relayed_by) &&
          Clock::now() < deadline) {
     if (Clock::now() >= next_report) {
-      call_.report_wait("Waiting for approval of " + waiter_->ask_id.text());
+      call_.report_wait("Waiting for approval of " + waiter_->ask_id.text() + '.' + why_ + " Answer at " + path_.url() +
+                        "/#/asks/" + waiter_->ask_id.text());
       next_report += 10s;
     }
     co_await waiter_->wakeup.wait_until(std::min(deadline, next_report));
   }
+  if (question) co_await question->end();
   co_return co_await check_caller();
 }
 
@@ -106,7 +114,7 @@ void Hold::finish(events::Outcome outcome, const mcp::Reply& reply) {
 }
 
 Ending Hold::ending(Ending::Kind kind, mcp::Reply reply) const {
-  return {kind, std::move(reply), waiter_->ask_id, waiter_->took_over};
+  return {kind, std::move(reply), waiter_->ask_id, waiter_->took_over, waiter_->suits_host_prompt};
 }
 
 void Hold::explain(const policy::Decision& decision) {

@@ -144,7 +144,8 @@ class Passage {
                         .repeater = std::move(scope.repeater),
                         .carrier = scope.carrier,
                         .waits_for_siblings = scope.waits_for_siblings,
-                        .decision = &decision_});
+                        .decision = &decision_,
+                        .project = scope.project});
   }
 
   // An approval is for the call as it was asked about, so all that may have changed since is looked at anew.

@@ -40,7 +40,8 @@ class Allow final : public Command {
     return Options{
                {"ID", "The ask", &id_, true},
                {"--for", "Also allow later calls of this caller, session and tool for so long, such as 1h", &duration_},
-               {"--same", "With --for: JSON Pointers to the arguments that must stay the same", &same_}} +
+               {"--always", "Also allow such calls in all later sessions in this project; --for sets an end", &always_},
+               {"--same", "With --for or --always: JSON Pointers to the arguments that must stay the same", &same_}} +
            gateway_.options();
   }
 
@@ -52,23 +53,35 @@ class Allow final : public Command {
       fmt::print("Your approval of {} is counted. {}\n", printable(tool_of(ask.root())), still_needs);
       return Exit::done;
     }
+    if (always_) {
+      fmt::print("Allowed {}, and {} {}.\n", printable(tool_of(ask.root())),
+                 duration_.empty() ? "from now on" : "for " + duration_,
+                 printable(ask["gateway"]["always_covers"].string()));
+      return Exit::done;
+    }
     fmt::print("Allowed {}{}.\n", printable(tool_of(ask.root())), terms.empty() ? "" : ", and again for " + duration_);
     return Exit::done;
   }
 
   [[nodiscard]] std::string standing_terms() const {
-    if (duration_.empty() && !same_.empty()) throw UsageError("--same needs --for");
-    if (duration_.empty()) return {};
-    const auto seconds = parse_duration(duration_);
-    if (!seconds) throw UsageError("--for: expected a duration such as 90s, 15m, 1h or 7d");
+    if (duration_.empty() && !always_ && !same_.empty()) throw UsageError("--same needs --for or --always");
+    if (duration_.empty() && !always_) return {};
+    json::Object terms;
+    if (always_) terms.boolean("always", true);
+    if (!duration_.empty()) {
+      const auto seconds = parse_duration(duration_);
+      if (!seconds) throw UsageError("--for: expected a duration such as 90s, 15m, 1h or 7d");
+      terms.number("for_seconds", seconds->count());
+    }
     for (const std::string& pointer : same_) {
       if (!json::parse_pointer(pointer)) throw UsageError("--same: expected JSON Pointers, such as /owner,/repo");
     }
-    return json::Object().number("for_seconds", seconds->count()).raw("same", json::string_array(same_)).take();
+    return terms.raw("same", json::string_array(same_)).take();
   }
 
   std::string id_;
   std::string duration_;
+  bool always_ = false;
   std::vector<std::string> same_;
   ClientOptions gateway_;
 };
@@ -97,7 +110,7 @@ class Standing final : public Command {
 
   Exit run() override {
     listing_.print(GatewayClient(gateway_).list(std::string(standing_path)).root(),
-                   {"ID", "CALLER", "SESSION", "SERVER", "TOOL", "APPROVER", "EXPIRES", "SAME"}, row,
+                   {"ID", "CALLER", "SESSION", "SERVER", "TOOL", "APPROVER", "EXPIRES", "COVERS"}, row,
                    "There is no standing approval.");
     return Exit::done;
   }
@@ -107,7 +120,7 @@ class Standing final : public Command {
     for (const std::string_view key : {"id", "principal", "session_id", "server", "tool", "approver", "expires_at"}) {
       cells.push_back(text_of(approval[key]));
     }
-    cells.push_back(approval["same"].size() == 0 ? "" : printable_json(approval["same"]));
+    cells.push_back(text_of(approval["covers"]));
     return cells;
   }
 

@@ -35,6 +35,7 @@ void show(json::Value ask) {
       line("Session", gateway["session_id"].string()) + line("Tool", tool_of(ask)) + line("Reason", reason_of(ask)) +
       line("Asked", ask["processed_at"].string()) + line("Expires", gateway["expires_at"].string()) +
       line("Waiting", gateway["waiting"].is_true() ? "yes" : "no; if allowed, it runs when the caller repeats it") +
+      line("Always", gateway["always_covers"] ? "would allow " + text_of(gateway["always_covers"]) : "") +
       fmt::format("  Arguments  {}\n", indented_json(ask["input"], 2)));
   if (policy::holds_mask(ask["input"].raw()))
     say("  Part of this call is masked and hidden from you. The tool gets all of it, so reveal it before you allow.\n");
@@ -43,9 +44,10 @@ void show(json::Value ask) {
 // Long arguments push the heading off the screen, so the question names the call again.
 void prompt(json::Value ask) {
   ::tcflush(STDIN_FILENO, TCIFLUSH);
-  say(fmt::format("{} for {}: [a]llow, [d]eny MESSAGE, [s]kip, [r]eveal secrets, [q]uit? ",
+  say(fmt::format("{} for {}: [a]llow, {}[d]eny MESSAGE, [s]kip, [r]eveal secrets, [q]uit? ",
                   shortened(printable(tool_of(ask)), 80),
-                  shortened(printable(ask["gateway"]["principal"].string()), 40)));
+                  shortened(printable(ask["gateway"]["principal"].string()), 40),
+                  ask["gateway"]["always_covers"] ? "al[w]ays, " : ""));
 }
 
 struct Typed {
@@ -151,6 +153,11 @@ class Watch final : public Command {
       if ((is("allow") || is("yes")) && typed.rest.empty()) {
         const std::string still_needs = allow_ask(*client_, ask);
         say(still_needs.empty() ? "Allowed.\n" : "Your approval is counted. " + still_needs + "\n");
+        return Next::next_ask;
+      }
+      if ((typed.word == "always" || typed.word == "w") && typed.rest.empty()) {
+        allow_ask(*client_, ask, R"({"always":true})");
+        say("Allowed, also from now on.\n");
         return Next::next_ask;
       }
       if (is("deny") || is("no")) {

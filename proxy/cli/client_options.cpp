@@ -62,7 +62,10 @@ bool at_terminal() { return isatty(STDIN_FILENO) == 1 || isatty(STDOUT_FILENO) =
 bool load_saved_login(GatewayAccess& access, config::Role role) {
   if (role == config::Role::agent) return false;
   const bool for_hook = role == config::Role::host;
-  if (for_hook) access.key = SavedLogin(access).hook_key();
+  // A login's file is named by a digest, and OpenSSL's first use would double the time of a hook.
+  std::error_code no_logins;
+  if (for_hook && std::filesystem::exists(config::state_folder() / "logins", no_logins))
+    access.key = SavedLogin(access).hook_key();
   // A shell that an agent drives has no terminal.
   if (!for_hook && at_terminal()) {
     access.key = SavedLogin(access).person_token();

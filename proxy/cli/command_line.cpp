@@ -67,12 +67,15 @@ Exit run_to_the_end(Command& command) {
 }  // namespace
 
 Exit run(std::vector<std::string> arguments) {
+  // A hook runs twice for each tool call, and building the parser of all commands would be much of its time.
+  const bool is_hook = !arguments.empty() && arguments.front() == "hook";
   CLI::App app("A gateway between agent hosts and MCP servers: policy, approvals and an audit log.", "mcpgate");
   app.set_version_flag("--version", fmt::format("mcpgate {}", config::version()));
   app.require_subcommand(0, 1);
 
   std::vector<std::pair<CLI::App*, std::unique_ptr<Command>>> commands;
   for (const CommandRow& row : command_table()) {
+    if (is_hook && !row.name.starts_with("hook")) continue;
     const std::size_t space = row.name.find(' ');
     CLI::App* parent = space == std::string::npos ? &app : app.get_subcommand(std::string(row.name.substr(0, space)));
     CLI::App* parser = parent->add_subcommand(std::string(row.name.substr(space + 1)), std::string(row.summary));

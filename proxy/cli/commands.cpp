@@ -8,7 +8,7 @@ Factory setup_command, status_command, reload_command, console_command;
 Factory serve_command;
 Factory check_command, replay_command;
 Factory eval_command, test_command, marks_list_command, marks_clear_command;
-Factory hook_claude_code_command;
+Factory hook_claude_code_command, hook_codex_command, hook_cursor_command, hook_gemini_command, hook_vscode_command;
 Factory keys_create_command, keys_list_command, keys_revoke_command, login_command, logout_command;
 Factory bundle_command;
 Factory reseal_command;
@@ -40,6 +40,10 @@ std::vector<CommandRow> command_table() {
 
       {"hook", "Put a host's own tools under the policy"},
       {"hook claude-code", "Answer one of Claude Code's hook events, or print its settings", hook_claude_code_command},
+      {"hook codex", "The same for Codex", hook_codex_command},
+      {"hook cursor", "The same for Cursor", hook_cursor_command},
+      {"hook gemini", "The same for Gemini CLI", hook_gemini_command},
+      {"hook vscode", "The same for VS Code", hook_vscode_command},
 
       {"approvals", "Answer calls that wait for a person"},
       {"approvals list", "Show the open asks", approvals_list_command},

@@ -1,6 +1,9 @@
 #include "proxy/cli/hook_notes.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <chrono>
 #include <fstream>
 #include <ranges>
 #include <set>
@@ -39,31 +42,52 @@ std::set<std::string> noted_digests(const std::filesystem::path& file) {
   return digests;
 }
 
+// Not every host says when a session ends.
+void forget_old_sessions(const std::filesystem::path& folder) {
+  const auto oldest = std::filesystem::file_time_type::clock::now() - std::chrono::days(30);
+  std::error_code raced;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, raced)) {
+    if (entry.is_directory(raced) && entry.last_write_time(raced) < oldest && !raced)
+      std::filesystem::remove_all(entry, raced);
+  }
+}
+
 void write_note(const std::filesystem::path& file, std::string_view text, std::ios::openmode mode) {
-  config::create_data_folder(file.parent_path());
+  // Notes need not outlive a crash, so only the private folder around them all is synced.
+  config::create_data_folder(config::state_folder().string() + "-hook");
+  if (std::filesystem::create_directory(file.parent_path())) forget_old_sessions(file.parent_path().parent_path());
   if (!(std::ofstream(file, mode) << text << std::flush)) throw std::runtime_error("cannot write " + file.string());
 }
 
 }  // namespace
 
 HookNotes::HookNotes(std::string_view host_session)
-    : folder_(config::state_folder().string() + "-hook"), calls_(folder_ / note_digest(host_session)) {
+    : folder_(config::state_folder().string() + "-hook"), session_(folder_ / name_for("session", host_session)) {
   if (!folder_.is_absolute()) throw std::runtime_error("the hook needs HOME or XDG_STATE_HOME for its notes");
 }
 
-void HookNotes::open_call(std::string_view tool_use_id, std::string_view event_id) const {
-  write_note(calls_ / note_digest(tool_use_id), event_id, std::ios::trunc);
+// Not OpenSSL's digest, whose first use takes longer than all the rest of a hook.
+std::string HookNotes::name_for(std::string_view kind, std::string_view text) {
+  return fmt::format("{}-{:x}", kind, std::hash<std::string_view>()(text));
 }
 
-std::string HookNotes::event_of(std::string_view tool_use_id) const {
-  return config::read_file(calls_ / note_digest(tool_use_id)).value_or("");
+void HookNotes::write(std::string_view name, std::string_view text) const {
+  write_note(session_ / name, text, std::ios::trunc);
 }
 
-void HookNotes::close_call(std::string_view tool_use_id) const {
-  std::filesystem::remove(calls_ / note_digest(tool_use_id));
+std::string HookNotes::read(std::string_view name) const { return config::read_file(session_ / name).value_or(""); }
+
+void HookNotes::erase(std::string_view name) const { std::filesystem::remove(session_ / name); }
+
+std::vector<std::string> HookNotes::names() const {
+  std::vector<std::string> all;
+  std::error_code no_notes;
+  for (const std::filesystem::path& note : std::filesystem::directory_iterator(session_, no_notes))
+    all.push_back(note.filename());
+  return all;
 }
 
-void HookNotes::end_session() const { std::filesystem::remove_all(calls_); }
+void HookNotes::end_session() const { std::filesystem::remove_all(session_); }
 
 void HookNotes::note_scheduled(std::string_view prompt) const {
   const std::set<std::string> noted = noted_digests(folder_ / "scheduled");

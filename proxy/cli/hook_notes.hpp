@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace mcpgate::cli {
 
@@ -13,11 +14,14 @@ class HookNotes {
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
 
-  // The event of a call that awaits its result. It is empty for any other call.
-  void open_call(std::string_view tool_use_id, std::string_view event_id) const;
-  [[nodiscard]] std::string event_of(std::string_view tool_use_id) const;
-  void close_call(std::string_view tool_use_id) const;
+  // About the host's session. A note that is not there reads as empty.
+  void write(std::string_view name, std::string_view text) const;
+  [[nodiscard]] std::string read(std::string_view name) const;
+  void erase(std::string_view name) const;
+  [[nodiscard]] std::vector<std::string> names() const;
   void end_session() const;
+  // For a name that holds others' text.
+  static std::string name_for(std::string_view kind, std::string_view text);
 
   // Prompts that are due together arrive joined into one, and may outlive their session. So each line is noted, as
   // a digest, for all sessions.
@@ -26,7 +30,7 @@ class HookNotes {
 
  private:
   std::filesystem::path folder_;
-  std::filesystem::path calls_;
+  std::filesystem::path session_;
 };
 
 }  // namespace mcpgate::cli

@@ -12,7 +12,7 @@ namespace {
 constexpr auto machine_wrappers = std::to_array<std::string_view>(
     {"<task-notification", "<agent-message", "<teammate-message", "<cross-session-message",
      "<channel source=", "<system-reminder", "Another Claude session sent a message",
-     "Stop hook feedback:", "This session is being continued from a previous conversation"});
+     "Stop hook feedback:", "<hook_context", "This session is being continued from a previous conversation"});
 
 // A wrapper that is not known yet will still begin the prompt with a tag.
 bool is_wrapped(std::string_view prompt) {
@@ -22,8 +22,12 @@ bool is_wrapped(std::string_view prompt) {
 }
 
 // Claude Code marks the environment of all that it starts, hooks too, so only its own says who started it.
-bool started_by_another_session() {
-  return transport::was_started_with_variable(config::environment("CLAUDE_PID").value_or("0"),
+bool started_by_another_session(json::Value event) {
+  // Codex marks only the commands that its agent runs.
+  const auto codex_thread = config::environment("CODEX_THREAD_ID");
+  if (codex_thread && *codex_thread != event["session_id"].string()) return true;
+  return config::environment("GEMINI_CLI") == "1" ||
+         transport::was_started_with_variable(config::environment("CLAUDE_PID").value_or("0"),
                                               "CLAUDE_CODE_CHILD_SESSION");
 }
 
@@ -33,7 +37,7 @@ bool is_typed_by_user(json::Value event, const HookNotes& notes) {
   const json::Value source = event["source"];
   if (event["agent_id"] || (source && source.string() != "user" && source.string() != "sdk")) return false;
   const std::string_view prompt = event["prompt"].string();
-  return !is_wrapped(prompt) && !notes.has_scheduled_line(prompt) && !started_by_another_session();
+  return !is_wrapped(prompt) && !notes.has_scheduled_line(prompt) && !started_by_another_session(event);
 }
 
 void note_scheduled_prompts(json::Value event, const HookNotes& notes) {

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 
 #include "proxy/cli/gateway_client.hpp"
+#include "proxy/cli/hook_notes.hpp"
+#include "proxy/cli/hook_tools.hpp"
 
 namespace mcpgate::cli {
 
@@ -13,35 +16,53 @@ namespace mcpgate::cli {
 class HookSession {
  public:
   struct Verdict {
+    enum class State : std::uint8_t { allowed, denied, pending };
     std::string event_id;
-    bool allowed = false;
-    bool examined = false;  // by `auto` or a person, not just let through
-    std::string message;    // why it is not allowed
+    State state = State::pending;
+    bool by_auto = false;
+    bool asked = false;
+    bool is_repeat = false;  // it has taken over the ask of an earlier call
+    std::string reason;      // why it asks
+    std::string message;     // for the model, if it is not allowed
+    std::string url;         // of its ask
+    bool host_may_answer = false;
+  };
+  struct Place {
+    std::string cwd;
+    std::string project;
   };
 
-  HookSession(ClientOptions gateway, std::chrono::seconds patience, std::string external_id, std::string cwd);
+  HookSession(ClientOptions gateway, std::chrono::seconds patience, std::string external_id, Place place,
+              const HookNotes& notes);
 
   void send_message(std::string_view text);
-  // Waits up to `wait` for a person.
-  Verdict submit(std::string_view tool, std::string_view input, std::chrono::seconds wait, bool unmapped = false);
+  // It does not wait for a person. An `unmapped` call is only recorded, unless a stop denies it.
+  Verdict submit(const MappedCall& call, bool unmapped = false);
+  // Only once can this find an ask allowed.
+  void await(Verdict& verdict, std::chrono::milliseconds wait);
   // Only records the call, and gives its event's id.
   std::string record(std::string_view tool, std::string_view input);
-  void report(std::string_view event_id, std::string_view text, bool is_error);
+  // With `answered_in_host`, the result also tells that the host's prompt allowed the call.
+  void report(std::string_view event_id, std::string_view text, bool is_error, bool answered_in_host = false);
+  void report_refusal_in_host(std::string_view event_id);
   void announce(std::string_view tool_use_id);
   void end_turn();
 
  private:
+  using Request = std::function<json::Document(const std::string& session_path)>;
+  json::Document in_session(const Request& request);
   // `root` is /v1 or /v1/gateway.
-  std::string path(std::string_view root, std::string_view rest);
-  json::Document post(std::string_view root, std::string_view rest, std::string body);
-  json::Document post_tool_use(std::string_view tool, std::string_view input, bool unmapped);
-  void send_event(std::string_view event);
+  json::Document post(std::string_view root, std::string_view rest, const std::string& body);
+  json::Document post_tool_use(const MappedCall& call, bool unmapped);
+  void send_events(std::string_view events);
 
   ClientOptions gateway_;
   std::chrono::seconds patience_;
   std::string external_id_;
-  std::string cwd_;
+  Place place_;
+  const HookNotes& notes_;
   std::unique_ptr<GatewayClient> client_;
+  std::string id_note_;
   std::string id_;
 };
 

@@ -115,6 +115,7 @@ struct Approvals {
   Seconds ask_ttl{86400};
   Seconds grant_ttl{3600};
   std::size_t open_asks_per_principal = 1000;
+  bool in_host = false;
 };
 
 struct Limits {

@@ -41,6 +41,7 @@ Approvals read_approvals(Reader& reader, json::Value object) {
   read_seconds(reader, fields["ask_ttl_seconds"], instant, year, approvals.ask_ttl);
   read_seconds(reader, fields["grant_ttl_seconds"], instant, year, approvals.grant_ttl);
   read_count(reader, fields["open_asks_per_principal"], 1, million, approvals.open_asks_per_principal);
+  approvals.in_host = reader.flag(fields["in_host"], false);
   return approvals;
 }
 

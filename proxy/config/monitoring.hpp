@@ -53,6 +53,7 @@ struct Notifier {
   std::vector<std::string> command;  // the program, then its arguments
   std::map<std::string, std::string, std::less<>> env;
   std::vector<std::string> approvers;  // groups whose asks it tells of; empty: all asks
+  bool is_desktop = false;             // the command is notify-send, and gets the notice as arguments
   bool show_arguments = true;
   std::chrono::duration<double> interval{5};
 
@@ -62,6 +63,7 @@ struct Notifier {
 struct Monitoring {
   std::vector<Sink> sinks;
   std::vector<Notifier> notifiers;
+  bool wants_desktop = false;  // the file says nothing about notices
   std::optional<bool> anonymous_metrics;
 };
 

@@ -149,6 +149,7 @@ Monitoring read_monitoring(Reader& reader, Expander& expander, Fields& gateway) 
     const std::string& name = monitoring.notifiers.emplace_back(read_notifier(reader, expander, entry)).name;
     if (!name.empty() && !names.insert(name).second) reader.fault(entry["name"], "another notifier has this name");
   }
+  monitoring.wants_desktop = !gateway["notify"];
   Fields metrics(reader, gateway["metrics"]);
   if (metrics["anonymous"]) monitoring.anonymous_metrics = reader.flag(metrics["anonymous"], false);
   return monitoring;

@@ -6,6 +6,7 @@
 
 #include "proxy/export/follower.hpp"
 #include "proxy/export/notifiers.hpp"
+#include "proxy/export/notify_command.hpp"
 #include "proxy/export/sinks.hpp"
 #include "proxy/fleet/fleet.hpp"
 #include "proxy/store/record.hpp"
@@ -69,8 +70,10 @@ Exporter::~Exporter() {
 void Exporter::follow_config() {
   const std::shared_ptr<const config::Config> current = parts_.config.get();
   const config::Monitoring& wanted = current->monitoring;
+  std::vector<config::Notifier> notifiers = wanted.notifiers;
+  if (const auto desktop = desktop_notifier(*current)) notifiers.push_back(*desktop);
   parts_.deliveries.set(std::make_shared<Deliveries>(reconcile(sinks_, wanted.sinks, "sink", parts_),
-                                                     reconcile(notifiers_, wanted.notifiers, "notifier", parts_)));
+                                                     reconcile(notifiers_, notifiers, "notifier", parts_)));
 }
 
 }  // namespace mcpgate::exports

@@ -28,9 +28,13 @@ const HookFormat& hook_format(std::string_view host) {
        {{"UserPromptSubmit", "PreToolUse"},
         {"SessionStart", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop", "StopFailure", "SessionEnd"},
         block}},
-      {"codex", {{"UserPromptSubmit", "PreToolUse"}, {"PostToolUse", "Stop"}, block}},
-      {"cursor", {{"beforeSubmitPrompt", "preToolUse"}, {"postToolUse", "stop"}, R"({"failClosed":true})", false}},
-      {"gemini", {{"BeforeAgent", "BeforeTool"}, {"AfterTool", "AfterAgent"}, "{}", true, 1000}},
+      {"codex", {{"UserPromptSubmit", "PreToolUse"}, {"PermissionRequest", "PostToolUse", "Stop"}, block}},
+      {"cursor",
+       {{"beforeSubmitPrompt", "preToolUse"},
+        {"postToolUse", "postToolUseFailure", "stop", "sessionEnd"},
+        R"({"failClosed":true})",
+        false}},
+      {"gemini", {{"BeforeAgent", "BeforeTool"}, {"AfterTool", "AfterAgent", "SessionEnd"}, "{}", true, 1000}},
       {"vscode", {{"UserPromptSubmit", "PreToolUse"}, {"PostToolUse", "Stop"}, "{}", false}},
   };
   return formats.at(host);

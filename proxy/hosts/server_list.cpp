@@ -68,10 +68,15 @@ std::string sameness_of(json::Value server) {
   return launch.take();
 }
 
-// What the gateway would refuse, and with it the whole config. The files do not exist yet.
-std::string fault_in_server(std::string server) {
-  for (std::size_t at = server.find("${file:"); at != std::string::npos; at = server.find("${file:", at + 1)) {
-    if (server[at - 1] != '$') server.replace(at, server.find('}', at) + 1 - at, "1");
+// What the gateway would refuse, and with it the whole config. The new files are not on the disk yet.
+std::string fault_in_server(std::string server, const std::map<std::filesystem::path, std::string>& new_files) {
+  for (const auto& [path, content] : new_files) {
+    const std::string reference = json::quote("${file:" + path.string() + "}");
+    const std::string value = json::quote(config::escape_references(content));
+    const std::string_view unquoted = std::string_view(reference).substr(1, reference.size() - 2);
+    for (std::size_t at = server.find(unquoted); at != std::string::npos;
+         at = server.find(unquoted, at + value.size() - 2))
+      server.replace(at, unquoted.size(), value, 1, value.size() - 2);
   }
   const auto document = json::Document::parse(std::move(server));
   if (!document) return document.error().message;
@@ -123,7 +128,8 @@ std::expected<std::string, std::string> ServerList::add(const Entry& entry) {
       if (!advice_on(key).empty() && is_set(value))
         return std::unexpected("the gateway cannot take over its " + json::quote(key));
     }
-    const std::string fault = fault_in_server(json::Object().string("name", wanted_name).merge(fields).take());
+    const std::string fault =
+        fault_in_server(json::Object().string("name", wanted_name).merge(fields).take(), files_of_entry_);
     if (!fault.empty()) return std::unexpected("the gateway would refuse it: " + fault);
   }
   const auto parsed = json::Document::parse(fields);

@@ -79,11 +79,14 @@ Task<std::optional<mcp::Reply>> HostToolCall::find() {
     target.use_kind = found.kind;
     target.tool = found.tool;
     target.setting = found.setting;
-    target.place = calls::place_of_host(submission_.cwd, snapshot->config.policy.automatic);
+    target.place = calls::place_of_host(submission_.project.empty() ? submission_.cwd : submission_.project,
+                                        snapshot->config.policy.automatic);
+    target.place.cwd = submission_.cwd;
     target.refusal =
         co_await context_.scan(target.arguments.raw().size(), [&] { return found.refusal(target.arguments); });
     target.details = json::Object()
                          .optional_string("cwd", snapshot->secrets->mask(submission_.cwd))
+                         .optional_string("project", snapshot->secrets->mask(submission_.project))
                          .optional_raw("tool_config", limits_for_host(found.entry))
                          .take();
     target.states_allow = found.states_allow();
@@ -97,8 +100,10 @@ bool HostToolCall::follow_reload() {
 }
 
 calls::AskScope HostToolCall::ask_scope() const {
-  return {
-      .agent = record_->agent.id, .repeater = {.session_id = record_->id}, .waits_for_siblings = !record_->async_tools};
+  return {.agent = record_->agent.id,
+          .repeater = {.session_id = record_->id},
+          .waits_for_siblings = !record_->async_tools,
+          .project = target.place.extra_workspace};
 }
 
 // The same input means something else to another tool or definition, or in another folder.

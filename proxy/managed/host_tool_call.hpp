@@ -21,6 +21,7 @@ class HostToolCall final : public calls::Call {
     std::string cwd;    // empty: unknown
     bool unmapped = false;
     transport::Clock::time_point wait_until;
+    std::string project;  // the workspace, if that is not `cwd`
   };
   HostToolCall(Context& context, const calls::Path& path, sessions::ApiSession& session, Submission submission);
 

@@ -15,6 +15,7 @@ Checked<HostToolCall::Submission> read_submission(const Context& context) {
     json::Fields own(reader, fields["gateway"]);
     submission = {reader.name(fields.required("name"), 128), reader.as(json::Kind::object, fields.required("input")),
                   read_cwd(reader, own["cwd"]), reader.flag(own["unmapped"], false)};
+    submission.project = read_cwd(reader, own["project"]);
   }
   if (auto fault = faults_of(context, reader)) return std::unexpected(*fault);
   return submission;

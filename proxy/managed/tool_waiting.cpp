@@ -17,6 +17,15 @@ Answer use_status(std::string_view status, std::string_view message = {}) {
   return Answer::ok(json::Object().string("status", status).string("message", message).take());
 }
 
+Answer pending_status(const calls::Ending& ending, const std::string& gateway_url) {
+  return Answer::ok(json::Object()
+                        .string("status", "pending")
+                        .string("message", asks::first_text(ending.reply.body))
+                        .string("url", gateway_url + "/#/asks/" + ending.event.text())
+                        .boolean("in_host", ending.host_may_answer)
+                        .take());
+}
+
 Answer denied_with(json::Value result) { return use_status("denied", asks::first_text(result)); }
 
 Checked<transport::Duration> read_wait(const Context& context) {
@@ -63,14 +72,16 @@ Task<Answer> await_tool_use(Context& context, sessions::ApiSessions& api_session
   if (!permission || permission.string() == "allow") co_return co_await status_of_allowed(context, call->use);
 
   const json::Value details = call->event["gateway"];
-  HostToolCall held(
-      context, path, **session,
-      {.name = call->use.facets.tool, .cwd = std::string(details["cwd"].string()), .wait_until = deadline});
+  HostToolCall held(context, path, **session,
+                    {.name = call->use.facets.tool,
+                     .cwd = std::string(details["cwd"].string()),
+                     .wait_until = deadline,
+                     .project = std::string(details["project"].string())});
   held.earlier_ask = {call->use.id, std::string(details["tool_digest"].string())};
   const calls::Ending ending = co_await path.serve(held);
   switch (ending.kind) {
     case Kind::ran: co_return use_status("allowed");
-    case Kind::pending: co_return use_status("pending", asks::first_text(ending.reply.body));
+    case Kind::pending: co_return pending_status(ending, path.url());
     case Kind::unrecorded: co_return store_failed();
     case Kind::not_run:
     case Kind::withheld: co_return denied_with(ending.reply.body);

@@ -93,8 +93,9 @@ Checked<std::vector<UserEvent>> read_user_events(const Context& context) {
     UserEvent event = read_user_event(reader, body);
     if (auto fault = faults_of(context, reader)) return std::unexpected(*fault);
     const bool confirms = event.type == UserEvent::Type::confirmation;
-    if (!context.identity->may(confirms ? auth::Roles{auth::Role::approver, auth::Role::person}
-                                        : auth::Roles{auth::Role::host}))
+    if (!context.identity->may(confirms && !body["gateway"]["answered_in_host"].is_true()
+                                   ? auth::Roles{auth::Role::approver, auth::Role::person}
+                                   : auth::Roles{auth::Role::host}))
       return std::unexpected(
           forbidden(context, "This key's role may not send " + std::string(body["type"].string()) + "."));
     if (confirms) {

@@ -83,6 +83,11 @@ class HostRequest : public Inbound, public upstream::Peer, public std::enable_sh
   // Progress of the gateway's own, which the server's must then exceed.
   void report_wait(std::string_view words);
 
+  // The gateway's own questions, which no server's settings filter.
+  transport::Task<sessions::Answers> ask_for_gateway(json::Value questions, transport::Cancellation& withdrawn) {
+    return ask_caller(questions, withdrawn);
+  }
+
   void notify(std::string_view method, std::string_view params) final;
   transport::Task<sessions::Answers> provide(std::string input_requests, transport::Cancellation& withdrawn) final;
 

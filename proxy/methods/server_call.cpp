@@ -47,7 +47,8 @@ calls::AskScope ServerCall::ask_scope() const {
   return {.agent = identity.actor.agent,
           .repeater = {author().session_id, api ? std::nullopt : std::optional(session.lane), session.opened_after},
           .carrier = request_.announced_in ? std::string_view(session.id) : "",
-          .waits_for_siblings = api && !api->record()->async_tools};
+          .waits_for_siblings = api && !api->record()->async_tools,
+          .project = session.project};
 }
 
 controls::Conversation ServerCall::conversation() const {
@@ -61,6 +62,16 @@ transport::Clock::time_point ServerCall::begin_waiting() {
   const bool has_progress = static_cast<bool>(request_.params()["_meta"]["progressToken"]);
   return request_.arrived +
          transport::as_duration(has_progress ? snapshot->config.approvals.hold_with_progress : patience_);
+}
+
+bool ServerCall::has_forms() const {
+  const json::Document declared = json::Document::trusted(request_.host->profile().capabilities);
+  const json::Value elicitation = (request_.capabilities ? request_.capabilities : declared.root())["elicitation"];
+  return elicitation.is_object() && (elicitation["form"] || !elicitation["url"]);
+}
+
+Task<std::string> ServerCall::ask_host(json::Value questions, transport::Cancellation& withdrawn) {
+  co_return (co_await request_.ask_for_gateway(questions, withdrawn)).value_or("");
 }
 
 void ServerCall::on_departure(transport::Callback callback) {

@@ -21,6 +21,8 @@ class ServerCall : public calls::Call {
 
   transport::Clock::time_point begin_waiting() final;
   void report_wait(std::string_view words) final { request_.report_wait(words); }
+  [[nodiscard]] bool has_forms() const final;
+  transport::Task<std::string> ask_host(json::Value questions, transport::Cancellation& withdrawn) final;
   void on_departure(transport::Callback callback) final;
   [[nodiscard]] bool waiting() const final { return request_.waiting(); }
   [[nodiscard]] bool departed() const final { return request_.departed(); }

@@ -179,8 +179,12 @@ class ToolCall final : public ServerCall {
 void join_announcing_session(HostRequest& request) {
   sessions::Session& session = request.session();
   const json::Value id = request.params()["_meta"]["claudecode/toolUseId"];
-  if (!id.is_string() || session.api) return;
-  request.announced_in = request.parts->announcements.take(request.identity->actor.principal, id.string());
+  if (session.api) return;
+  sessions::Announcements& announced = request.parts->announcements;
+  const std::string& principal = request.identity->actor.principal;
+  request.announced_in = id.is_string() ? announced.take(principal, id.string())
+                                        : announced.take_by_content(principal, request.params()["name"].string(),
+                                                                    request.params()["arguments"]);
   if (request.announced_in && !std::exchange(session.live->had_announced_call, true))
     request.parts->memories.mark_unrecoverable(session.id);
 }

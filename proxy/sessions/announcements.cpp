@@ -1,14 +1,55 @@
 #include "proxy/sessions/announcements.hpp"
 
 #include <algorithm>
+#include <cctype>
+#include <vector>
 
+#include "mcp/json/writer.hpp"
 #include "proxy/sessions/api_sessions.hpp"
+#include "transport/crypto.hpp"
 
 namespace mcpgate::sessions {
+namespace {
+
+constexpr std::string_view by_content = "content:";
+
+}  // namespace
+
+std::string Announcements::id_by_content(std::string_view tool, json::Value arguments) {
+  constexpr std::size_t most_bytes = std::size_t{256} << 10U;
+  constexpr std::size_t longest_name = 150;
+  if (arguments.raw().size() > most_bytes || tool.size() > longest_name) return {};
+  const std::string text = arguments.size() == 0 ? "{}" : json::canonical(arguments);
+  std::string id = std::string(by_content) + transport::to_hex(transport::sha256({text}).view()) + ":_";
+  // Hosts change the characters that their models do not take.
+  for (const unsigned char letter : tool) id += std::isalnum(letter) != 0 ? static_cast<char>(letter) : '_';
+  return id;
+}
+
+std::shared_ptr<ApiSession> Announcements::take_by_content(const std::string& principal, std::string_view tool,
+                                                           json::Value arguments) {
+  if (!any_by_content_) return nullptr;
+  std::vector<std::string> candidates;
+  {
+    const std::lock_guard lock(mutex_);
+    const auto own = by_principal_.find(principal);
+    if (own == by_principal_.end()) return nullptr;
+    for (const Announcement& announcement : own->second) {
+      if (announcement.tool_use_id.starts_with(by_content)) candidates.push_back(announcement.tool_use_id);
+    }
+  }
+  const std::string wanted = candidates.empty() ? "" : id_by_content(tool, arguments);
+  const std::size_t name = wanted.rfind(':') + 1;
+  const auto found = std::ranges::find_if(candidates, [&](const std::string& id) {
+    return !wanted.empty() && id.starts_with(wanted.substr(0, name)) && id.ends_with(wanted.substr(name));
+  });
+  return found == candidates.end() ? nullptr : take(principal, *found);
+}
 
 void Announcements::add(const std::string& principal, std::string tool_use_id, std::shared_ptr<ApiSession> session,
                         transport::Clock::time_point now) {
   const std::lock_guard lock(mutex_);
+  if (tool_use_id.starts_with(by_content)) any_by_content_ = true;
   std::list<Announcement>& own = by_principal_[principal];
   own.remove_if(
       [&](const Announcement& earlier) { return earlier.expires <= now || earlier.tool_use_id == tool_use_id; });

@@ -227,7 +227,7 @@ test('each built-in tool is judged as its counterpart, and any other is only rec
   assert.deepEqual(verdicts(await gateway.events('gateway.host_tool_use')), [['TodoWrite', undefined]]);
 });
 
-test('it denies and waits for a person, and prints an allow only if told to', async (t) => {
+test('it denies and waits for a person, and prints an allow only after one, or if told to', async (t) => {
   const { gateway, cwd, keyFile, fire, before } = await startHookScene(t, {
     rules: [{ id: 'no-search', effect: 'deny', tools: ['web_search'], message: 'Use the wiki.' }],
     builtIn: {
@@ -251,7 +251,7 @@ test('it denies and waits for a person, and prints an allow only if told to', as
   assert.match((await before('Bash', { command: 'pwd', description: 'One' })).reason, /Approval is pending/);
   await fire('UserPromptSubmit', { prompt: 'I will approve it.' });
   await gateway.confirm((await gateway.asks())[0]);
-  assert.equal((await before('Bash', { command: 'pwd', description: 'Two' })).decision, undefined);
+  assert.equal((await before('Bash', { command: 'pwd', description: 'Two' })).decision, 'allow');
   assert.equal((await before('Bash', { command: 'pwd' })).decision, 'deny');
 });
 

@@ -148,7 +148,7 @@ describe('setup', { concurrency: 2 }, () => {
   });
 
   scene('a file that cannot be read or written is named and left alone, and so is a server that would not work', async (t) => {
-    const unusable = { unset: { command: 'a', env: { KEY: '${NOT_SET}' } }, helped: { url: 'http://127.0.0.1:9', headersHelper: 'b' } };
+    const unusable = { cut: { command: 'a', env: { API_TOKEN: `${token}\0` } }, unset: { command: 'a', env: { KEY: '${NOT_SET}' } }, helped: { url: 'http://127.0.0.1:9', headersHelper: 'b' } };
     const machine = new Machine(t, {
       'dotfiles/claude.json': { mcpServers: { notes, ...unusable, odd: { url: 'http://127.0.0.1:9', headers: { 'a b': 'c' } } } },
       '.cursor/mcp.json': '{"mcpServers": {“a”: {}}}',
@@ -159,7 +159,7 @@ describe('setup', { concurrency: 2 }, () => {
     chmodSync(machine.path('.gemini/settings.json'), 0o444);
     const before = machine.snapshot();
     const output = await machine.succeed(['setup', '--yes']);
-    for (const words of [/mcp\.json:1:17: a smart quote/, /config\.toml:1:/, /settings\.json: it is read-only/, /NOT_SET/, /headersHelper/, /header name/])
+    for (const words of [/mcp\.json:1:17: a smart quote/, /config\.toml:1:/, /settings\.json: it is read-only/, /NOT_SET/, /NUL/, /headersHelper/, /header name/])
       assert.match(output, words);
     for (const name of ['.cursor/mcp.json', '.codex/config.toml', '.gemini/settings.json']) assert.equal(machine.snapshot()[name], before[name]);
     assert.deepEqual(Object.keys(serversOf(machine)), ['notes']);

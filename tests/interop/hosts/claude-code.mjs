@@ -8,10 +8,10 @@ import { fileURLToPath } from 'node:url';
 import { cleanUp, closeServer, launch, scratchFolder } from '../support/index.mjs';
 
 // Install scripts are off, so the launcher that they would link is missing.
-const program = fileURLToPath(
+export const claudeProgram = fileURLToPath(
   new URL(`node_modules/@anthropic-ai/claude-code-linux-${process.arch}/claude`, import.meta.url),
 );
-export const hasClaudeCode = existsSync(program);
+export const hasClaudeCode = existsSync(claudeProgram);
 
 export const use = (name, input) => ({ type: 'tool_use', name, input });
 export const say = (text) => ({ type: 'text', text });
@@ -36,7 +36,7 @@ function streamReply(response, model, block) {
 
 // `scripts` maps a phrase of a conversation's first prompt to its turns. A turn is a block, or an async function of
 // the conversation's text that gives one. `results` collects what the model was told of each tool use, in order.
-async function startModel(t, scripts) {
+export async function startModel(t, scripts) {
   const results = new Map();
   const turns = new Map(Object.entries(scripts).map(([phrase, script]) => [phrase, [...script]]));
   let uses = 0;
@@ -57,6 +57,14 @@ async function startModel(t, scripts) {
   return { url: `http://127.0.0.1:${server.address().port}`, results };
 }
 
+export const claudeEnvironment = (model) => ({
+  ANTHROPIC_BASE_URL: model.url,
+  ANTHROPIC_API_KEY: 'not-a-key',
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+  DISABLE_TELEMETRY: '1',
+  DISABLE_AUTOUPDATER: '1',
+});
+
 // Gives {status, stdout, stderr, results}, where each result is {text, isError}.
 export async function runClaudeCode(t, { prompt, script, others = {}, mcpServers = {}, settings = {}, cwd, env }) {
   const home = scratchFolder(t);
@@ -64,17 +72,13 @@ export async function runClaudeCode(t, { prompt, script, others = {}, mcpServers
   mkdirSync(project, { recursive: true });
   const model = await startModel(t, { [prompt]: script, ...others });
   const options = ['--mcp-config', JSON.stringify({ mcpServers }), '--settings', JSON.stringify(settings)];
-  const running = launch(program, ['-p', prompt, '--permission-mode', 'default', '--strict-mcp-config', ...options], {
+  const running = launch(claudeProgram, ['-p', prompt, '--permission-mode', 'default', '--strict-mcp-config', ...options], {
     cwd: project,
     env: {
       PATH: process.env.PATH,
       HOME: home,
       TMPDIR: home,
-      ANTHROPIC_BASE_URL: model.url,
-      ANTHROPIC_API_KEY: 'not-a-key',
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-      DISABLE_TELEMETRY: '1',
-      DISABLE_AUTOUPDATER: '1',
+      ...claudeEnvironment(model),
       ...env,
     },
   });

@@ -157,6 +157,7 @@ async function visitOperations({ gateway, mock, watch }, session, caller) {
   await api('GET', `${own}/policies/${(await gateway.events('gateway.config_loaded'))[0].gateway.policy_digest}`);
   await api('POST', `${own}/events/${(await gateway.events('user.message'))[0].id}/erase`, { note: 'Asked for.' });
   await api('POST', `${own}/checkpoints`);
+  await api('POST', `${own}/reload`);
   const [call] = await gateway.list('calls', { results: true });
   for (const path of ['overview', 'audit_key', 'events/export?format=csv', 'calls/export', `calls/${call.id}`, `sessions/${session.id}/calls`, 'suggestions?min_asks=1'])
     await api('GET', `${own}/${path}`);
