@@ -4,6 +4,7 @@
 #include "policy/auto/path_text.hpp"
 #include "policy/auto/path_zone.hpp"
 #include "policy/auto/project/traces.hpp"
+#include "policy/auto/project/workbench.hpp"
 
 namespace mcpgate::policy {
 namespace {
@@ -111,6 +112,12 @@ bool is_confined(const Location& at, const Meaning& meaning, const AutoSettings&
   return traces.worked_around(at) || traces.made(at.path, true);
 }
 
+// To read again what a person has let the session read shows it nothing of another kind.
+bool was_shown(const Location& at, const Place& place, Footprint& footprint) {
+  footprint.mark(at.path, trace::shown);
+  return place.bench != nullptr && (place.bench->at(at.path) & trace::shown) != 0;
+}
+
 void leave_traces(const Location& at, Effects effects, const SessionTraces& traces, Footprint& footprint) {
   if (effects.any_of(Effect::read)) {
     footprint.reads_suspect = footprint.reads_suspect || !traces.holder(at.path, trace::suspect).empty();
@@ -188,7 +195,9 @@ void analyse_path(std::string_view path, Effects effects, bool recursive, const 
   if (place.local && at.resolved) leave_traces(at, effects, traces, analysis.footprint);
   if (effects.any_of(Effect::read | Effect::send) || !effects.any_of(changes)) {
     const Effects reading = effects.any_of(Effect::send) ? Effect::read | Effect::send : Effect::read;
-    if (const auto meaning = meaning_of_read(at, reading, recursive)) report(*meaning, path, reading, analysis);
+    const auto meaning = meaning_of_read(at, reading, recursive);
+    const bool repeatable = meaning && meaning->id == "settings_read" && reading == Effect::read && place.local && at.resolved && !recursive && !text::has_glob(at.path);
+    if (meaning && !(repeatable && was_shown(at, place, analysis.footprint))) report(*meaning, path, reading, analysis);
   }
 }
 

@@ -13,7 +13,8 @@ namespace {
 constexpr std::size_t most_paths = 10'000;
 constexpr std::size_t most_commands = 4'000;
 constexpr std::size_t most_awaited = 64;
-constexpr Traces earned_traces = trace::made_file | trace::made_folder | trace::new_folder | trace::vetted;
+constexpr Traces approved_traces = trace::vetted | trace::shown;
+constexpr Traces earned_traces = trace::made_file | trace::made_folder | trace::new_folder | approved_traces;
 
 // Calls `visit` with each folder above the path, outermost first, and then with the path, until it returns true.
 template <typename Visit>
@@ -135,7 +136,7 @@ void Workbench::note_call(std::string_view tool, bool on_host, json::Value argum
   const bool inside = place.trusted || (on_host && builtin_tool(tool) != nullptr && !tool.starts_with("web_"));
   Awaited earned{.outside = footprint.reads_outside || !inside};
   for (const auto& [path, traces] : footprint.traces) {
-    const Traces kept = traces & earned_traces & (asked ? ~0U : ~trace::vetted);
+    const Traces kept = traces & earned_traces & (asked ? ~0U : ~approved_traces);
     if (kept != 0) earned.traces.emplace_back(of_path(path), kept);
   }
   for (const Finding& finding : analysis.findings) {
@@ -151,7 +152,7 @@ void Workbench::note_call(std::string_view tool, bool on_host, json::Value argum
 
 void Workbench::grant(const Awaited& earned, bool succeeded) {
   for (const auto& [path, traces] : earned.traces) {
-    mark(path, traces & (trace::made_file | trace::made_folder));
+    mark(path, traces & (trace::made_file | trace::made_folder | trace::shown));
     if (succeeded && (traces & trace::new_folder) != 0) mark(path, trace::made_folder);
     if (const auto found = paths_.find(path); found != paths_.end() && (traces & trace::vetted) != 0)
       found->second &= ~trace::suspect;
