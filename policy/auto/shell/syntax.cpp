@@ -112,7 +112,7 @@ std::string spell_out_dashes(std::string source) {
   return source;
 }
 
-// On an error, the parser's work grows with the square of a pipeline's stages, and of the documents that are open. A
+// On an error, the parser's work grows with the square of a pipeline's stages, and of the documents and `${` that are open. A
 // pipeline that goes on over lines cannot be told from many short ones, so all pipes together pay a share.
 std::int64_t steps_to_parse(std::string_view source) {
   constexpr std::int64_t steps_per_byte = 24;
@@ -120,14 +120,17 @@ std::int64_t steps_to_parse(std::string_view source) {
   std::int64_t pipes = 0;
   std::int64_t stages = 0;
   std::int64_t documents = 0;
+  std::int64_t braces = 0;
   char quote = 0;
   char previous = 0;
   for (const char c : source) {
     if (c == '\n' && previous != '|' && previous != '\\') stages = 0;
     if (c == '\n') quote = 0;
     if (c == '\'' || c == '"') quote = quote == c ? '\0' : quote == 0 ? c : quote;
-    if (c == '|') steps += (++pipes / 4) + (quote == 0 ? ++stages * 4 : 0);
+    if (c == '|') steps += (++pipes / 2) + (quote == 0 ? ++stages * 4 : 0);
     if (c == '<' && previous == '<') steps += ++documents;
+    if (c == '{' && previous == '$') steps += ++braces;
+    if (c == '}' && braces > 0) --braces;
     previous = c;
   }
   return steps;

@@ -38,6 +38,23 @@ TEST_F(CheckCommand, ListsEachToolWithItsPolicyAndRulesAndWritesNothing) {
   EXPECT_FALSE(std::filesystem::exists(home.path / ".local"));
 }
 
+TEST_F(CheckCommand, ShowsGuessedAndDeclaredEffects) {
+  const auto result = check(R"({"name":"Ops","mcp_servers":[)" + server_listing("shop", R"([{name:"list_item"},{name:"get_item"}])") +
+                            R"(],"gateway":{"auto":{"tools":[{"servers":["shop"],"tools":["list_*"],"effects":["write"]}]}}})");
+  EXPECT_THAT(result.out, testing::ContainsRegex("shop +list_item +write +auto.tools\nshop +get_item +read +guessed"));
+}
+
+TEST_F(CheckCommand, RefusesAPackWithAWrongExample) {
+  const std::string config = R"({"name":"Ops","gateway":{"auto":{"packs":["acme.json"]}}})";
+  const std::string program = R"("programs":[{"names":["acmectl"],"does":"shell_read"}],)";
+  static_cast<void>(home.write("acme.json", "\xEF\xBB\xBF{" + program + R"("examples":{"allow":["acmectl"]}})"));
+  EXPECT_EQ(check(config, {"--offline"}).status, 0);
+  static_cast<void>(home.write("acme.json", "{" + program + R"("examples":{"ask":["acmectl"]}})"));
+  const auto result = check(config, {"--offline"});
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.err, testing::HasSubstr(R"(acme.json: the example "acmectl" gives allow (shell_read), not ask)"));
+}
+
 TEST_F(CheckCommand, WarnsOfWithheldToolsAndOfNamesThatClashOrAreTooLong) {
   const std::string config =
       R"({"name":"Ops","mcp_servers":[)" +
