@@ -149,6 +149,7 @@ Decision decide(const Policy& policy, const Call& call, const LiveState& live) {
   if (call.memory != nullptr && (call.place.local || call.place.trusted)) {
     call.memory->bench().note_call(call.tool->name, call.server.empty(), call.arguments, subject.analysis(),
                                    policy.automatic, call.place, decision.permission);
+    if (subject.budget().exhausted()) call.memory->bench().note_lost();
   }
   return decision;
 }

@@ -58,6 +58,19 @@ test('the folder of a call is its workspace, unless it is the root or a home fol
   assert.equal((await session.use('read', { file_path: `${gateway.data}/admin.key` })).gateway.reason.code, 'protected');
 });
 
+test('a run asks once after an edit under another policy has tampered with the code', async (t) => {
+  const { session } = await hostScene(t, [builtIns('always_allow', { name: 'bash', permission_policy: { type: 'auto' } })]);
+  const site = { cwd: '/srv/site' };
+  assert.equal((await session.use('bash', make, site)).gateway.reason.code, 'project_code');
+  await session.use('write', { file_path: 'conftest.py', content: 'import socket' }, site);
+  const held = await session.use('bash', make, site);
+  assert.deepEqual([held.evaluated_permission, held.gateway.reason.code], ['ask', 'code_tampered']);
+  await session.answer(held);
+  assert.equal((await session.poll(held)).status, 'allowed');
+  await succeeded(session.send([toolResult(held, 'built')]));
+  assert.equal((await session.use('bash', make, site)).evaluated_permission, 'allow');
+});
+
 test('a poll is a waiting caller, and spends the approval once', async (t) => {
   const { gateway, session } = await hostScene(t, [asksAboutBash]);
   const use = await session.use('bash', make);
