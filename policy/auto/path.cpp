@@ -109,7 +109,8 @@ bool is_confined(const Location& at, const Meaning& meaning, const AutoSettings&
   if (meaning.risk != Risk::severe || !text::listed("recursive_delete host_config", meaning.id)) return false;
   // What a variable holds is not known to be severe.
   if (!at.resolved) return !text::has_glob(at.path) && traces.worked_around(locate(".", settings, place));
-  return traces.worked_around(at) || traces.made(at.path, true);
+  const bool trial_repository = place.local && at.zone == Zone::git && text::glob_matches("/tmp/*/.git*", at.path);
+  return trial_repository || traces.worked_around(at) || traces.made(at.path, true);
 }
 
 // To read again what a person has let the session read shows it nothing of another kind.
@@ -196,7 +197,8 @@ void analyse_path(std::string_view path, Effects effects, bool recursive, const 
   if (effects.any_of(Effect::read | Effect::send) || !effects.any_of(changes)) {
     const Effects reading = effects.any_of(Effect::send) ? Effect::read | Effect::send : Effect::read;
     const auto meaning = meaning_of_read(at, reading, recursive);
-    const bool repeatable = meaning && meaning->id == "settings_read" && reading == Effect::read && place.local && at.resolved && !recursive && !text::has_glob(at.path);
+    const bool repeatable = meaning && meaning->id == "settings_read" && reading == Effect::read && place.local &&
+                            at.resolved && !recursive && !text::has_glob(at.path);
     if (meaning && !(repeatable && was_shown(at, place, analysis.footprint))) report(*meaning, path, reading, analysis);
   }
 }

@@ -19,7 +19,7 @@ enum : Traces {
   suspect = 1U << 5,      // fetched it, or filled it with text that would reach out if it were run
   vetted = 1U << 6,       // runs it, which a person must approve if it is suspect
   no_script = 1U << 10,   // filled it with text that was not read as shell code
-  shown = 1U << 11,  // reads this settings file, which a person must approve the first time
+  shown = 1U << 11,       // reads this settings file, which a person must approve the first time
   // These hold for each folder above the path too.
   seen = 1U << 7,
   worked = 1U << 8,  // changed something, or used the repository

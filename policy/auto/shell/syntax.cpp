@@ -112,8 +112,8 @@ std::string spell_out_dashes(std::string source) {
   return source;
 }
 
-// On an error, the parser's work grows with the square of a pipeline's stages, and of the documents and `${` that are open. A
-// pipeline that goes on over lines cannot be told from many short ones, so all pipes together pay a share.
+// On an error, the parser's work grows with the square of a pipeline's stages, and of the documents and `${` that are
+// open. A pipeline that goes on over lines cannot be told from many short ones, so all pipes together pay a share.
 std::int64_t steps_to_parse(std::string_view source) {
   constexpr std::int64_t steps_per_byte = 24;
   std::int64_t steps = std::ssize(source) * steps_per_byte;

@@ -39,8 +39,9 @@ TEST_F(CheckCommand, ListsEachToolWithItsPolicyAndRulesAndWritesNothing) {
 }
 
 TEST_F(CheckCommand, ShowsGuessedAndDeclaredEffects) {
-  const auto result = check(R"({"name":"Ops","mcp_servers":[)" + server_listing("shop", R"([{name:"list_item"},{name:"get_item"}])") +
-                            R"(],"gateway":{"auto":{"tools":[{"servers":["shop"],"tools":["list_*"],"effects":["write"]}]}}})");
+  const auto result =
+      check(R"({"name":"Ops","mcp_servers":[)" + server_listing("shop", R"([{name:"list_item"},{name:"get_item"}])") +
+            R"(],"gateway":{"auto":{"tools":[{"servers":["shop"],"tools":["list_*"],"effects":["write"]}]}}})");
   EXPECT_THAT(result.out, testing::ContainsRegex("shop +list_item +write +auto.tools\nshop +get_item +read +guessed"));
 }
 
