@@ -52,19 +52,22 @@ bool is_member_access(std::string_view value) {
   return size > 2 && value.substr(size).starts_with('.') && value.size() < 40;
 }
 
+// As in a shell, a query, a tag or a pair of a name and a value.
+bool is_never_code(const Assignment& assignment) {
+  const bool shell_name = !small_letters.occurs_in(assignment.name) || assignment.name.starts_with('-');
+  return assignment.labelled || assignment.sign == '>' ||
+         (assignment.sign == '=' && assignment.tight && (shell_name || assignment.listed));
+}
+
 // Tells `password: hunter2` from `password: string` and `token = lexer.next()`.
 bool is_literal(const Assignment& assignment, std::string_view value) {
   static constexpr Alphabet chain = identifier.with(".:->?*&!");
   static constexpr Alphabet closers{",;:)}]"};
-  const bool shell_name = !small_letters.occurs_in(assignment.name) || assignment.name.starts_with('-');
   const bool in_list = closers(value.back());
   while (!value.empty() && closers(value.back())) value.remove_suffix(1);
   if (!is_secret_value(assignment.kind, value) || is_code_word(value) || is_path(value)) return false;
   if (assignment.loose) return looks_made_up(value);
-  if (assignment.labelled) return true;
-  if (assignment.sign == '>' || (assignment.sign == '=' && assignment.tight && (shell_name || assignment.listed))) {
-    return true;
-  }
+  if (is_never_code(assignment)) return true;
   const std::string_view head = chain.run(value);
   const std::string_view tail = value.substr(head.size());
   if (tail.find_first_of("([{<") == 0 || value.size() < 4 || value.front() == '$') return false;

@@ -76,11 +76,14 @@ bool is_card_number(std::string_view number) {
   return sum % 10 == 0;
 }
 
+// Whether `sign` ties a number to what lies `beyond` it, as in an id or a fraction.
+bool joins(char sign, char beyond) { return (sign == '-' && alphanumerics(beyond)) || (sign == '.' && digits(beyond)); }
+
 // Whether a number that reaches up to `end` stops there, and is no part of an id such as a UUID.
 bool ends_number(std::string_view text, std::size_t end) {
   if (end == text.size()) return true;
   const char after = end + 1 < text.size() ? text[end + 1] : ' ';
-  return !identifier(text[end]) && !(text[end] == '-' && alphanumerics(after)) && !(text[end] == '.' && digits(after));
+  return !identifier(text[end]) && !joins(text[end], after);
 }
 
 // Whether the text has this shape, in which 0 is any digit.
@@ -159,7 +162,7 @@ bool starts_long_number(std::string_view text, std::size_t at) {
   constexpr std::size_t shortest = 9;
   if (number_part.run(text.substr(at, shortest)).size() < shortest) return false;
   const auto back = [&](std::size_t distance) { return at >= distance ? text[at - distance] : ' '; };
-  return back(1) != '_' && !(back(1) == '-' && alphanumerics(back(2))) && !(back(1) == '.' && digits(back(2)));
+  return back(1) != '_' && !joins(back(1), back(2));
 }
 
 Span match_card(std::string_view text, std::size_t at) {
@@ -203,7 +206,7 @@ Span match_phone(std::string_view text, std::size_t at) {
     // Not the sum a+12345678, a zone's offset, or the decimal +123.456789.
     const std::string_view number = text.substr(at, std::max(groups.end, at) - at);
     const bool fits =
-        groups.digit_count >= (groups.count > 2 ? 8U : 10U) && !(groups.count == 2 && number.contains('.'));
+        groups.digit_count >= (groups.count > 2 ? 8U : 10U) && (groups.count != 2 || !number.contains('.'));
     return fits && text[at] != '0' && starts_a_word(text, start) && ends_number(text, groups.end)
                ? Span{start, groups.end - start}
                : Span{};

@@ -117,7 +117,7 @@ TEST(Decide, ManyOrdinaryRulesFitTheBudget) {
 
 TEST(CompileTool, WithholdsAToolThatCannotBeChecked) {
   for (const char* definition :
-       {R"({"inputSchema":{}})", R"({"name":"a","inputSchema":[]})",
+       {R"({"inputSchema":{}})", R"({"name":"a","inputSchema":[1]})",
         R"({"name":"a","inputSchema":{"$ref":"#/nowhere"}})",
         R"({"name":"a","inputSchema":{"properties":{"b":{"type":"string","x-mcp-header":"no spaces"}}}})"}) {
     EXPECT_FALSE(compile_tool(test::hand_written(definition).root())) << definition;
