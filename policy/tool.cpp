@@ -14,8 +14,7 @@ std::expected<std::shared_ptr<const Tool>, std::string> compile_tool(json::Value
 
   static const json::Document any_object = json::Document::trusted(R"({"type":"object"})");
   const json::Value given = tool.definition["inputSchema"];
-  // PHP and Lua write an empty object as [].
-  const bool says_nothing = !given || given.is_null() || given.is_true() || (given.is_array() && given.size() == 0);
+  const bool says_nothing = !given || given.is_null() || given.is_true();
   const json::Value input_schema = says_nothing ? any_object.root() : given;
   if (!input_schema.is_object()) return std::unexpected("its inputSchema is not an object");
   auto validator = schema::Validator::compile(input_schema, {.tool_arguments = true});
