@@ -46,7 +46,7 @@ struct Location {
 Location locate(std::string_view path, const AutoSettings& settings, const Place& place);
 
 // As in Location::path, for an absolute path.
-std::string canonical_path(std::string_view path);
+std::string canonical_path(std::string_view written);
 
 // Without `.`, `..` and doubled slashes. A relative path keeps its leading `..`.
 std::string collapse_path(std::string_view path);

@@ -62,7 +62,7 @@ std::optional<PackFault> add_words(Packs& packs) {
 
 std::expected<std::shared_ptr<const Packs>, std::vector<PackFault>> load_packs(std::span<const json::Value> files) {
   std::vector<PackFault> faults;
-  const auto packs = std::make_shared<Packs>();
+  auto packs = std::make_shared<Packs>();
   boost::json::parse_options hand_written;
   hand_written.allow_comments = hand_written.allow_trailing_commas = true;
   for (std::size_t i = 0; i < files.size(); ++i) {

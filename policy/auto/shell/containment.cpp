@@ -1,6 +1,7 @@
 #include "policy/auto/shell/containment.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "policy/auto/path_text.hpp"
 #include "policy/auto/project/code_reach.hpp"
