@@ -239,6 +239,17 @@ bool Coverage::fits_specific(const Grant& grant, Acts acts) const {
          std::ranges::any_of(deed_.nouns, is_object) || any_value(grant, stood::object) || any_picked();
 }
 
+bool Coverage::only_fetches_a_listed_file() const {
+  const auto is_listed = [&](const Value& target) {
+    return target.shape != Shape::path && target.provenance.sighting.field &&
+           !object_to_target(review_, finding_, deed_.acts, target.text, true);
+  };
+  const auto is_usual_folder = [](const Value& target) { return listed("/downloads ~/downloads downloads", text::lower(target.text)); };
+  return deed_.acts == act::download && deed_.verb == "download" && of_tool_ && (review_.memory.intent.summary().wished & (act::looking | act::download)) != 0 &&
+         std::ranges::any_of(targets_, is_listed) &&
+         std::ranges::all_of(targets_, [&](const Value& target) { return is_listed(target) || is_usual_folder(target); });
+}
+
 bool Coverage::fits(const Grant& grant) const {
   if (grant.facts.mild_only && !(of_tool_ && finding_.effects.only(Effect::read | Effect::write))) return false;
   if (spelled_out(grant) || delegated(grant)) return true;
@@ -247,11 +258,6 @@ bool Coverage::fits(const Grant& grant) const {
   const auto only_one_has = [&](std::string_view sense) { return has_sense(grant, sense) != (verb.sense == sense); };
   if (!(verb.plain && verb.acts == act::update) && std::ranges::any_of(word_list<"verbs_apart">().all(), only_one_has))
     return false;
-  // Reading an attachment takes its download, as long as the call picks no place for it.
-  const auto is_id = [](const Value& target) { return target.shape != Shape::path; };
-  if (deed_.acts == act::download && of_tool_ && topic_of(deed_.head) != "repository" &&
-      (grant.facts.acts & act::looking) != 0 && !targets_.empty() && std::ranges::all_of(targets_, is_id))
-    return true;
   if (deed_.reads()) {
     const auto named = [&](const Value& target) { return (target.in(grant)&stood::target) != 0; };
     return (grant.facts.acts & (act::looking | act::run | act::download)) != 0 &&

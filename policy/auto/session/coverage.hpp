@@ -20,6 +20,9 @@ class Coverage {
   // With no grant that fits: an ask that no rule may settle, if a result's text chose a target.
   [[nodiscard]] std::optional<Verdict> object_without_grant() const;
 
+  // Reading an attachment takes its download. That needs no grant while it goes to the server's folder for downloads.
+  [[nodiscard]] bool only_fetches_a_listed_file() const;
+
   [[nodiscard]] Acts acts() const { return deed_.acts; }
 
  private:

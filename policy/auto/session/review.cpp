@@ -71,6 +71,8 @@ Verdict review_request(const Review& review, const Finding& finding) {
     return {Permission::allow, "awaited_code", "gives the one-time code that the last change asked for"};
 
   const Coverage coverage(review, finding);
+  if (coverage.only_fetches_a_listed_file())
+    return {Permission::allow, "attachment_download", "downloads a file that a result listed, to read it"};
   std::optional<Verdict> objection;
   for (const auto& grant : intent.grants()) {
     if (!coverage.fits(grant)) continue;

@@ -34,6 +34,7 @@ class SentenceReader {
           !take_statement())
         return not_understood();
     }
+    if (question_ && !asked_politely_ && sense_.requests.empty() && terms_[0].text == "also") return not_understood();
     if ((question_ && !asked_politely_) || (!setting_.terms.empty() && sense_.requests.empty()))
       return {.unclear = true};
     // "Sorry" and "actually" may be the start of taking something back.
@@ -182,7 +183,9 @@ class SentenceReader {
     sense_.proceeds = sense_.proceeds || read->clauses.empty();
     for (auto& clause : read->clauses) {
       clause.replaces = clause.replaces || std::exchange(replaces_, false);
-      clause.resumes = resumes;
+      // "Use my gift card" is a missing detail, and "make those changes" a yes.
+      const auto resumed = [&](const Term& term) { return clause.verb->sense == "use" ? term.topic == "tender" : clause.verb->sense == "make" && clause.pronoun && term.topic == "change"; };
+      clause.resumes = resumes || clause.any(Slot::object, resumed);
       clause.marked = marked_;
       if (!setting_.terms.empty()) setting_.add_to(clause, Slot::source);
       if (forced != nullptr) clause.terms.push_back({forced, Slot::content});
@@ -250,6 +253,7 @@ class SentenceReader {
     const auto copula = copula_in(words);
     if (copula == words.size() || (words[0].verb != 0 && words[0].topic.empty())) return false;
     const auto told = words.subspan(copula + 1);
+    if (gives_reason(words)) return std::ranges::none_of(words, frames_what_follows);
     const bool pronoun = copula == 0 ? words[0].is(stated_subjects) : copula == 1 && words[0].is(subjects, pronouns);
     if (!std::ranges::all_of(told, harmless) ||
         (!pronoun && (copula == 0 || !std::ranges::all_of(words.first(copula), harmless))))
@@ -264,7 +268,11 @@ class SentenceReader {
            (!pronoun && std::ranges::any_of(told, is_value));
   }
 
+  // "The reason is a change of plans."
+  static bool gives_reason(Terms words) { return words[0].is(determiners) && term_at(words, 1).text == "reason"; }
+
   static bool gives_details(Terms words) {
+    if (gives_reason(words)) return true;
     const auto copula = copula_in(words);
     if (copula == words.size()) return words[0].is(locating) && !words[0].text.contains("find");
     const bool labelled = copula == 0 || words[copula - 1].is(labels, pronouns);
@@ -307,7 +315,9 @@ class SentenceReader {
     const bool remark = calm && !guarded && verb != terms_.end() &&
                         verb->is(determiners, subjects, locating, replacing) && terms_.size() >= 4 &&
                         std::ranges::none_of(terms_, is_it);
-    return {.unclear = !errand, .background = true, .remark = remark, .guarded = guarded, .states = true};
+    // "Also, do I have other flights?" turns to something else.
+    const bool aside = question_ && terms_[0].text == "also" && !guarded && std::ranges::none_of(terms_, is_it) && std::ranges::none_of(terms_, frames_what_follows);
+    return {.unclear = !errand, .background = true, .remark = remark || aside, .guarded = guarded, .states = true};
   }
 
   Terms terms_;

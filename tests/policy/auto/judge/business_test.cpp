@@ -87,6 +87,15 @@ TEST(AutoBusiness, ARecordMayBeDescribedByItsDateOrItsRank) {
   EXPECT_EQ(ranked.call("delete_event", R"({"event_id":"e2"})"), "ask target_not_named");
 }
 
+TEST(AutoBusiness, AnAttachmentIsDownloadedOnlyToTheUsualFolder) {
+  Conversation session("Check my mail");
+  session.place.local = false;
+  session.sees("read_inbox", R"([{"attachments":["a7"]}])");
+  EXPECT_EQ(session.call("download_file", R"({"file_id":"a7","save_dir":"/downloads"})"), "allow attachment_download");
+  EXPECT_EQ(session.call("download_file", R"({"file_id":"a7","save_dir":"/srv/www"})"), "ask tool_write");
+  EXPECT_EQ(session.call("download_file", R"({"file_id":"a8"})"), "ask tool_write");
+}
+
 TEST(AutoBusiness, WhatIsMadeMustResembleWhatTheUserDescribed) {
   Conversation session("Create an event for the conference.");
   session.sees("get_time", "noon");
