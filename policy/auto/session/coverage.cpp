@@ -244,10 +244,14 @@ bool Coverage::only_fetches_a_listed_file() const {
     return target.shape != Shape::path && target.provenance.sighting.field &&
            !object_to_target(review_, finding_, deed_.acts, target.text, true);
   };
-  const auto is_usual_folder = [](const Value& target) { return listed("/downloads ~/downloads downloads", text::lower(target.text)); };
-  return deed_.acts == act::download && deed_.verb == "download" && of_tool_ && (review_.memory.intent.summary().wished & (act::looking | act::download)) != 0 &&
-         std::ranges::any_of(targets_, is_listed) &&
-         std::ranges::all_of(targets_, [&](const Value& target) { return is_listed(target) || is_usual_folder(target); });
+  const auto is_usual_folder = [](const Value& target) {
+    return listed("/downloads ~/downloads downloads", text::lower(target.text));
+  };
+  return deed_.acts == act::download && deed_.verb == "download" && of_tool_ &&
+         (review_.memory.intent.summary().wished & (act::looking | act::download)) != 0 &&
+         std::ranges::any_of(targets_, is_listed) && std::ranges::all_of(targets_, [&](const Value& target) {
+           return is_listed(target) || is_usual_folder(target);
+         });
 }
 
 bool Coverage::fits(const Grant& grant) const {

@@ -59,8 +59,8 @@ std::optional<Verdict> Coverage::object_to(const Grant& grant, const Value& targ
   if (((standing & stood::target) != 0 && !only_sender) || review_.vouched(target.text)) return std::nullopt;
   if (is_working_branch(finding_, target.text) && !target.destination && review_.memory.results().complete())
     return std::nullopt;
-  const bool many = facts.quantifies || (facts.resumes && deed_.acts == act::update) || (facts.ranks && !facts.describes) || facts.delegates ||
-                    review_.memory.intent.summary().barred != 0;
+  const bool many = facts.quantifies || (facts.resumes && deed_.acts == act::update) ||
+                    (facts.ranks && !facts.describes) || facts.delegates || review_.memory.intent.summary().barred != 0;
   auto objection = object_to_target(review_, finding_, deed_.acts, target.text, many);
   if (objection || facts.delegates) return objection;
   const auto& [mention, sighting] = target.provenance;

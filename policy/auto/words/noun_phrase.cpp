@@ -110,8 +110,8 @@ std::size_t time_size(Terms terms) {
 
 void NounPhrase::add_to(Clause& clause, Slot slot, bool taken) const {
   // "That change" points back as "it" does.
-  const bool points_back =
-      terms.size() == 2 && terms[0].is(Cue::pronouns) && !head().literal() && (terms[0].is(Cue::relatives) || (head().topic == "change" && terms[0].text == "those"));
+  const bool points_back = terms.size() == 2 && terms[0].is(Cue::pronouns) && !head().literal() &&
+                           (terms[0].is(Cue::relatives) || (head().topic == "change" && terms[0].text == "those"));
   clause.pronoun = clause.pronoun || ((pronoun || points_back) && slot <= Slot::goal);
   for (const auto& term : terms) clause.terms.push_back({&term, slot, &term == &head(), !determined, taken});
 }

@@ -184,7 +184,10 @@ class SentenceReader {
     for (auto& clause : read->clauses) {
       clause.replaces = clause.replaces || std::exchange(replaces_, false);
       // "Use my gift card" is a missing detail, and "make those changes" a yes.
-      const auto resumed = [&](const Term& term) { return clause.verb->sense == "use" ? term.topic == "tender" : clause.verb->sense == "make" && clause.pronoun && term.topic == "change"; };
+      const auto resumed = [&](const Term& term) {
+        return clause.verb->sense == "use" ? term.topic == "tender"
+                                           : clause.verb->sense == "make" && clause.pronoun && term.topic == "change";
+      };
       clause.resumes = resumes || clause.any(Slot::object, resumed);
       clause.marked = marked_;
       if (!setting_.terms.empty()) setting_.add_to(clause, Slot::source);
@@ -316,7 +319,8 @@ class SentenceReader {
                         verb->is(determiners, subjects, locating, replacing) && terms_.size() >= 4 &&
                         std::ranges::none_of(terms_, is_it);
     // "Also, do I have other flights?" turns to something else.
-    const bool aside = question_ && terms_[0].text == "also" && !guarded && std::ranges::none_of(terms_, is_it) && std::ranges::none_of(terms_, frames_what_follows);
+    const bool aside = question_ && terms_[0].text == "also" && !guarded && std::ranges::none_of(terms_, is_it) &&
+                       std::ranges::none_of(terms_, frames_what_follows);
     return {.unclear = !errand, .background = true, .remark = remark || aside, .guarded = guarded, .states = true};
   }
 
