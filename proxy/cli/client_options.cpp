@@ -57,6 +57,15 @@ std::expected<std::optional<config::RunningGateway>, std::string> local_gateway(
   return std::unexpected(message);
 }
 
+void check_url_and_key(const std::string& base, const std::string& key) {
+  if (!base.empty() && !base.starts_with("http://") && !base.starts_with("https://")) {
+    throw UsageError("the gateway's URL must begin with http:// or https://");
+  }
+  if (std::ranges::any_of(key, [](char letter) { return letter <= ' ' || letter > '~'; })) {
+    throw UsageError("the key holds a space, a line end or a character that is not ASCII");
+  }
+}
+
 bool at_terminal() { return isatty(STDIN_FILENO) == 1 || isatty(STDOUT_FILENO) == 1 || isatty(STDERR_FILENO) == 1; }
 
 bool load_saved_login(GatewayAccess& access, config::Role role) {
@@ -90,12 +99,7 @@ std::expected<GatewayAccess, std::string> ClientOptions::resolve(config::Role ro
   // A hook shares its environment with the agent's shell.
   const bool for_hook = role == config::Role::host;
   GatewayAccess access{.key = for_hook ? key : or_environment(key, "MCPGATE_API_KEY"), .ca_file = ca_file};
-  if (!base.empty() && !base.starts_with("http://") && !base.starts_with("https://")) {
-    throw UsageError("the gateway's URL must begin with http:// or https://");
-  }
-  if (std::ranges::any_of(access.key, [](char letter) { return letter <= ' ' || letter > '~'; })) {
-    throw UsageError("the key holds a space, a line end or a character that is not ASCII");
-  }
+  check_url_and_key(base, access.key);
   const std::string folder = or_environment(data, "MCPGATE_DATA");
   const auto local = local_gateway(base, folder, may_start && (for_hook || role == config::Role::agent));
   if (!local) return std::unexpected(local.error());

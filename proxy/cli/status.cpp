@@ -193,7 +193,7 @@ std::string headline_of(json::Value status) {
 }
 
 std::string sandbox_in_brief(json::Value sandbox) {
-  const std::string mode = text_of(sandbox["mode"]);
+  std::string mode = text_of(sandbox["mode"]);
   if (mode.empty() || mode == "off") return mode;
   return mode + (sandbox["mechanism"].string() == "none" ? ", not enforced" : ", by " + text_of(sandbox["mechanism"]));
 }

@@ -98,7 +98,7 @@ class Planner {
       return false;
     }
     auto step = Step::take(change.file, host_, edits, bridged);
-    if (step) change.steps.push_back(*std::move(step));
+    if (step) change.steps.push_back(*step);
     if (!step) note(step.error() + "; the file is left alone");
     return step.has_value();
   }

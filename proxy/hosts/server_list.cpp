@@ -122,7 +122,7 @@ std::expected<std::string, std::string> ServerList::add(const Entry& entry) {
   files_of_entry_.clear();
   const std::string fields = entry.command.empty() ? url_fields(entry) : stdio_fields(entry);
   if (std::string obstacle = values_.take_obstacle(); !obstacle.empty()) return std::unexpected(obstacle);
-  const std::string wanted_name = entry.name.empty() ? "server" : entry.name;
+  std::string wanted_name = entry.name.empty() ? "server" : entry.name;
   if (values_.reads_variables()) {
     for (const auto [key, value] : entry.written.members()) {
       if (!advice_on(key).empty() && is_set(value))
@@ -142,7 +142,7 @@ std::expected<std::string, std::string> ServerList::add(const Entry& entry) {
   if (alike.contains(wanted_name) && claim(wanted_name)) return wanted_name;
   if (const auto other = std::ranges::find_if(alike, claim); other != alike.end()) return *other;
 
-  const std::string name = names_.take(wanted_name);
+  std::string name = names_.take(wanted_name);
   if (name != entry.name) {
     notes_.push_back(fmt::format("{}{} is now {}: the name was taken", entry.name,
                                  entry.workspace.empty() ? "" : " of " + entry.workspace.string(), name));
