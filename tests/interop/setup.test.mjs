@@ -71,7 +71,7 @@ const allHosts = {
 };
 const withAllHosts = (t) => new Machine(t, allHosts, { TICKETS_TOKEN: variableToken });
 
-describe('setup', { concurrency: 2 }, () => {
+describe('setup', () => {
   scene('all hosts get the bridge, share servers and lose their secrets, and undoing restores every byte', async (t) => {
     const machine = withAllHosts(t);
     chmodSync(machine.path('.claude.json'), 0o640);
