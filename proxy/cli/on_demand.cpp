@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 
+#include <cerrno>
 #include <csignal>
 #include <thread>
 
@@ -94,6 +95,11 @@ config::RunningGateway start_gateway(const std::filesystem::path& data_folder) {
       launch->by_systemd && transport::run_quietly({"systemctl", "--user", "start", std::string(user_unit)});
   if (!by_systemd) spawn_gateway(*launch, config::absolute_path(data_folder));
   if (const auto running = once_settled(data_folder, by_systemd); !running.empty()) return running.front();
+  // Another program may take the port after the gateway has found it free. The next start sees that, and moves.
+  if (!by_systemd && last_words_in(log_file_in(data_folder)).contains(transport::describe_errno(EADDRINUSE))) {
+    spawn_gateway(*launch, config::absolute_path(data_folder));
+    if (const auto running = once_settled(data_folder); !running.empty()) return running.front();
+  }
   throw std::runtime_error(
       fmt::format("the gateway cannot start:\n{}\nMend that, or run `{} setup --undo`",
                   by_systemd ? "`journalctl --user -u mcpgate` says why." : last_words_in(log_file_in(data_folder)),
