@@ -247,3 +247,12 @@ test('the key is rotated by naming the old one, resealing and dropping it', asyn
   assert.equal(await whoami(await as('alice')), 'alice');
   await assertNowhereKept(gateway, [first, second]);
 });
+
+test("offboarding unlinks that person's account, and no other", async (t) => {
+  const { gateway, as, link } = await startScene(t);
+  for (const user of ['alice', 'bob']) await link(user);
+  assert.match((await gateway.cli(['offboard', 'alice'])).stdout, /Unlinked accounts: crm/);
+  await gateway.cli(['resume', '--principal', 'alice']);
+  assert.match(await whoami(await as('alice')), /needs a linked account/);
+  assert.equal(await whoami(await as('bob')), 'bob');
+});

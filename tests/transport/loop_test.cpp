@@ -100,5 +100,26 @@ TEST(ByteBudget, BoundsLargeLeasesOnly) {
   EXPECT_EQ(budget.used(), 1000);
 }
 
+TEST(ByteBudget, KeepsAReserveForOrdinaryResults) {
+  const ByteBudget budget(512 * mebibyte);
+  const ByteBudget::Lease held(budget, 512 * mebibyte);
+  ByteBudget::Lease result(budget);
+  EXPECT_FALSE(result.resize_within_limit(mebibyte));
+  EXPECT_FALSE(result.resize(5 * mebibyte));
+  EXPECT_TRUE(result.resize(4 * mebibyte));
+}
+
+TEST(ByteBudget, RefusesSmallRequestsFirstToWhoeverHoldsMost) {
+  const ByteBudget budget(100 * mebibyte);
+  const std::string heavy = "heavy";
+  const std::string light = "light";
+  ByteBudget::Share large(budget, heavy);
+  EXPECT_FALSE(large.grow_to(81 * mebibyte));
+  EXPECT_TRUE(large.grow_to(80 * mebibyte));
+  const ByteBudget::Lease held(budget, 120 * mebibyte);
+  EXPECT_FALSE(ByteBudget::Share(budget, heavy).add_small(1000));
+  EXPECT_TRUE(ByteBudget::Share(budget, light).add_small(1000));
+}
+
 }  // namespace
 }  // namespace mcpgate::transport
