@@ -157,7 +157,7 @@ TEST(Crypto, UnsealsOnlyWhatWasSealedForThatPlace) {
 TEST(Crypto, EncodingsRoundTripAndRefuseOtherSpellings) {
   for (std::size_t size = 0; size < 70; ++size) {
     const std::string bytes = random_bytes(size);
-    EXPECT_EQ(mcp::from_base64(to_base64(bytes)), bytes);
+    EXPECT_EQ(mcp::from_base64(mcp::to_base64(bytes)), bytes);
     EXPECT_EQ(from_hex(to_hex(bytes)), bytes);
   }
   for (const char* text : {"YQ", "YQ=a", "====", "YR==", "YQ==    "}) EXPECT_FALSE(mcp::from_base64(text)) << text;
