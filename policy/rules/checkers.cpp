@@ -100,8 +100,10 @@ std::string checks_json(std::span<const Check> checks) {
 
 std::optional<std::vector<Check>> recorded_checks(const Referral& referral, json::Value recorded) {
   std::vector<Check> checks;
-  for (const Checker* checker : referral.checkers) {
-    if (checker->stage == Checker::Stage::result || checker->observe) continue;
+  std::vector<const Checker*> asked = referral.at(Checker::Stage::call);
+  std::ranges::copy(referral.at(Checker::Stage::settle), std::back_inserter(asked));
+  for (const Checker* checker : asked) {
+    if (checker->observe) continue;
     if (checker->stage == Checker::Stage::settle && std::ranges::any_of(checks, &Check::objects)) continue;
     const auto entries = recorded.elements();
     const auto entry = std::ranges::find(entries, checker->id, [](json::Value one) { return one["id"].string(); });

@@ -27,16 +27,19 @@ async function launch(command, args, port) {
   return { child, url: `${url}/mcp` };
 }
 
-async function nginx(server) {
+async function startNginx(settings) {
   const port = await freePort();
   const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((kind) => `${kind}_temp_path ${scratch};`);
   const file = bench.scratchFile('nginx.conf', `daemon off; master_process off; pid ${scratch}/nginx.pid; events { worker_connections 1024; }
-    http { access_log off; keepalive_requests 100000000; client_body_buffer_size 1m; ${temporary.join(' ')}
-      upstream notes { server ${new URL(server.url).host}; keepalive 128; keepalive_requests 100000000; }
-      server { listen 127.0.0.1:${port};
-        location / { proxy_pass http://notes; proxy_http_version 1.1; proxy_set_header Connection ""; proxy_buffers 16 64k; } } }`);
+    http { access_log off; keepalive_requests 100000000; client_body_buffer_size 1m; ${temporary.join(' ')} ${settings(port)} }`);
   return launch('nginx', ['-e', 'stderr', '-c', file], port);
 }
+
+const nginx = (server) => startNginx((port) => `upstream notes { server ${new URL(server.url).host}; keepalive 128; keepalive_requests 100000000; }
+  server { listen 127.0.0.1:${port};
+    location / { proxy_pass http://notes; proxy_http_version 1.1; proxy_set_header Connection ""; proxy_buffers 16 64k; } }`);
+
+const startChecker = async () => (await startNginx((port) => `server { listen 127.0.0.1:${port}; return 200 '{"decision":"allow"}'; }`)).url;
 
 async function mcpProxy() {
   const port = await freePort();
@@ -102,11 +105,21 @@ const parts = {
   async '200 B, 64 connections, HTTP server'(name) {
     const [plain, allow, auto] = await sideBySide(name, 'http', {}, [['nginx', nginx], ['mcpgate', gateway()], ['mcpgate, auto', gateway({ policy: 'auto' })]]);
     return [
-      ["200 B, HTTP server: CPU over nginx's", allow.cpu / plain.cpu, 2],
-      ['The same under `auto`', auto.cpu / plain.cpu, 2.5],
+      ["200 B, HTTP server: CPU over nginx's", allow.cpu / plain.cpu, 1.6],
+      ['The same under `auto`', auto.cpu / plain.cpu, 1.8],
       ['Idle MB', allow.idle, 20],
       ['Peak MB under that load', Math.max(allow.peak, auto.peak), 50],
     ];
+  },
+  async '256 KB, 8 connections, HTTP server'(name) {
+    const subjects = [['nginx', nginx], ['mcpgate', gateway()], ['mcpgate, auto', gateway({ policy: 'auto' })]];
+    const [plain, allow, auto] = await sideBySide(name, 'http', { bytes: 262144, connections: 8 }, subjects);
+    return [["256 KB each way: CPU over nginx's", allow.cpu / plain.cpu, 3], ['The same under `auto`', auto.cpu / plain.cpu, 5]];
+  },
+  async '200 B, 64 connections, a checker'(name) {
+    const checked = async (server) => gateway({ checkers: [{ id: 'dlp', type: 'http', url: await startChecker() }] })(server);
+    const [without, ours] = await sideBySide(name, 'http', {}, [['mcpgate', gateway()], ['mcpgate, with a checker on loopback', checked]]);
+    return [['CPU µs that a checker adds', ours.cpu - without.cpu, 30]];
   },
   async '200 B, 64 connections, stdio server'(name) {
     const [theirs, ours] = await sideBySide(name, undefined, {}, [['mcp-proxy', mcpProxy], ['mcpgate', gateway()]]);
