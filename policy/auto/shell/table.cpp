@@ -153,6 +153,13 @@ void insert(Program& parent, std::span<const Json> levels, const Row& row) {
   }
 }
 
+std::uint16_t sketch_of(std::string_view name) {
+  if (name.empty()) return 0;
+  const auto at = [name](std::size_t index) { return std::uint32_t{static_cast<unsigned char>(name[index])}; };
+  const std::uint32_t ends = at(0) | (at(name.size() / 2) << 8U) | (at(name.size() - 1) << 16U) | (static_cast<std::uint32_t>(name.size()) << 24U);
+  return static_cast<std::uint16_t>((ends * 0x9E3779B1U) >> 16U);
+}
+
 }  // namespace
 
 Role Operands::at(std::size_t index, std::size_t count) const {
@@ -179,15 +186,21 @@ Catalog::Catalog(std::vector<Json> added) : sections_(packs::built_in("programs"
         insert(root_.subcommands[name], entries_at(entry, "subcommands"), row);
     }
   }
+  for (const auto& [name, program] : root_.subcommands) sketches_.set(sketch_of(name));
 }
 
 const Program* Catalog::find(std::string_view name) const {
   const auto& programs = root_.subcommands;
   if (name == "docker-compose" || name == "podman-compose") return &programs.at("docker").subcommands.at("compose");
-  if (const auto found = programs.find(name); found != programs.end()) return &found->second;
-  const auto stem =
-      programs.find(name.starts_with("mkfs.") ? "mkfs" : name.substr(0, name.find_last_not_of("0123456789.-") + 1));
-  return stem != programs.end() && stem->second.has(Trait::versioned_name) ? &stem->second : nullptr;
+  const auto named = [&](std::string_view exactly) -> const Program* {
+    const auto found = sketches_[sketch_of(exactly)] ? programs.find(exactly) : programs.end();
+    return found != programs.end() ? &found->second : nullptr;
+  };
+  if (const Program* found = named(name)) return found;
+  const bool is_mkfs = name.starts_with("mkfs.");
+  if (!is_mkfs && (name.empty() || name.back() > '9')) return nullptr;
+  const Program* stem = named(is_mkfs ? "mkfs" : name.substr(0, name.find_last_not_of("0123456789.-") + 1));
+  return stem != nullptr && stem->has(Trait::versioned_name) ? stem : nullptr;
 }
 
 const Catalog& catalog_of(const Packs* packs) {

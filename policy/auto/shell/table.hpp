@@ -9,6 +9,7 @@
 
 #include "policy/auto/settings.hpp"
 #include "policy/auto/shell/hazard.hpp"
+#include <bitset>
 
 // What programs do: the `programs` of all packs. docs/schemas/pack.schema.json says what each role and trait means.
 namespace mcpgate::policy::shell {
@@ -174,6 +175,8 @@ class Catalog {
   std::vector<boost::json::value> sections_;
   std::deque<Row> rows_;
   Program root_;
+  // Each word of a result is looked up, and nearly all are no program. These bits tell so without a search.
+  std::bitset<std::size_t{1} << 16U> sketches_;
 };
 
 const Catalog& catalog_of(const Packs* packs);
