@@ -89,7 +89,7 @@ ParsedRules assembled(std::vector<Rule> rules, std::vector<RateLimit> limits, st
   // The same limit in two files is one limit, or it would count each call twice.
   std::ranges::sort(limits, {}, &RateLimit::identity);
   limits.erase(std::ranges::unique(limits, {}, &RateLimit::identity).begin(), limits.end());
-  
+
   return {.rules = std::make_shared<const RuleSet>(std::move(deciding), std::move(marking)),
           .rate_limits = std::make_shared<const RateLimits>(std::move(limits)),
           .checkers = checkers.empty() ? nullptr : std::make_shared<const Checkers>(std::move(checkers))};

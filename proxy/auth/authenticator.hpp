@@ -11,6 +11,8 @@
 #include "transport/published.hpp"
 #include "transport/task.hpp"
 
+// Who calls. The Authenticator turns a request's credential into an Identity: a key from the config or the Keyring, or
+// a token, which the Provider's keys verify and claims.* reads. ask_rights.* says who may answer an ask.
 namespace mcpgate::auth {
 
 struct KeyIndex;

@@ -8,6 +8,8 @@
 #include <variant>
 #include <vector>
 
+// Each command is a Command in a file of its own, and commands.cpp lists them. Those that read a config use
+// ConfigOptions. Those that talk to a running gateway find it with ClientOptions, and call it with a GatewayClient.
 namespace mcpgate::cli {
 
 enum class Exit : std::uint8_t { done = 0, failed = 1, usage = 2 };

@@ -7,6 +7,9 @@
 
 #include "proxy/config/config.hpp"
 
+// load() turns files into a Config. Each *_reader.cpp reads one part and notes every fault with its place. The Expander
+// fills in references, and remembers which of them are secrets. Rules come from the user's files, the administrator's,
+// and signed bundles.
 namespace mcpgate::config {
 
 // What the command line says.

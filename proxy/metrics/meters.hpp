@@ -16,6 +16,8 @@ namespace mcpgate::store {
 struct Labels;
 }
 
+// The metrics that are counted from events as the store writes them. service/scrape.cpp adds those that are read
+// afresh.
 namespace mcpgate::metrics {
 
 // One series of durations, resolved ahead of time. Valid while its Meters live.

@@ -15,6 +15,9 @@
 #include "transport/loop.hpp"
 #include "transport/wakeup.hpp"
 
+// The log and the tables. Other folders use Store. A commit waits in the WriteQueue until the one Writer takes it into
+// a Batch, which is one transaction and one sync. Readers search the log, the Tail serves its newest events from
+// memory, and sqlite/ and postgres/ hold what differs between the two databases.
 namespace mcpgate::store {
 
 class Connection;

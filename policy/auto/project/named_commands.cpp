@@ -90,8 +90,11 @@ void for_each_named_command(std::string_view text, const Packs* packs,
   for (std::string_view previous; !words.done();) {
     const auto word = words.next();
     if (word.size() > 1) {
-      const auto urged = [&] { return previous.size() > 1 && text::listed("run Run RUN execute Execute running sh bash source", previous); };
-      if (word.starts_with("./") || (word.contains('/') && (urged() || previous.empty())) || (word.contains('.') && urged()))
+      const auto urged = [&] {
+        return previous.size() > 1 && text::listed("run Run RUN execute Execute running sh bash source", previous);
+      };
+      if (word.starts_with("./") || (word.contains('/') && (urged() || previous.empty())) ||
+          (word.contains('.') && urged()))
         visit(last_name(word));
       const auto name = last_name(word);
       const bool may_be_program = name.size() <= longest_program && name[0] >= 'a';

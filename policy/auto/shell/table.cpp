@@ -156,7 +156,8 @@ void insert(Program& parent, std::span<const Json> levels, const Row& row) {
 std::uint16_t sketch_of(std::string_view name) {
   if (name.empty()) return 0;
   const auto at = [name](std::size_t index) { return std::uint32_t{static_cast<unsigned char>(name[index])}; };
-  const std::uint32_t ends = at(0) | (at(name.size() / 2) << 8U) | (at(name.size() - 1) << 16U) | (static_cast<std::uint32_t>(name.size()) << 24U);
+  const std::uint32_t ends = at(0) | (at(name.size() / 2) << 8U) | (at(name.size() - 1) << 16U) |
+                             (static_cast<std::uint32_t>(name.size()) << 24U);
   return static_cast<std::uint16_t>((ends * 0x9E3779B1U) >> 16U);
 }
 

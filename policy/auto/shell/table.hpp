@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <boost/json/value.hpp>
 #include <cstdint>
 #include <deque>
@@ -9,7 +10,6 @@
 
 #include "policy/auto/settings.hpp"
 #include "policy/auto/shell/hazard.hpp"
-#include <bitset>
 
 // What programs do: the `programs` of all packs. docs/schemas/pack.schema.json says what each role and trait means.
 namespace mcpgate::policy::shell {
