@@ -46,7 +46,8 @@ test('an edit is a diff, a path shows its end, code has the part marked that ask
   const page = await openConsole(t, gateway, { key: 'approver' });
   await page.getByText('Replaces lines in a text file.').waitFor();
   assert.deepEqual((await page.locator('.diff :is(del, ins)').allTextContents()).map((line) => line.slice(0, 12)), ['  line("3");', '  changed();']);
-  assert.equal(await page.locator('.diff > *').count(), 201);
+  await button(page, '188 unchanged lines').click();
+  await until(async () => (await page.locator('.diff > *').count()) === 201);
   assert.match(await page.locator('.queue .gist').first().textContent(), /^path: ….{22}invoice\.ts, /);
   for (const part of ['git push origin feature', 'UPDATE orders SET paid = true WHERE id = 7']) {
     await page.keyboard.press('j');
@@ -82,6 +83,7 @@ test('a bulk allow shows its progress and stops at Cancel, ticks outrank the ope
   await page.getByText('Cancelled. 2 of 4 calls were allowed.').waitFor();
   assert.deepEqual((await gateway.list('calls', { status: 'approved' })).map(({ input }) => input.n), [1, 2]);
 
+  await button(page, 'Untick all').click();
   await page.getByLabel('Caller').selectOption('other');
   await page.getByText('150 open asks').waitFor();
   await page.getByLabel('Select all').check();

@@ -26,6 +26,7 @@ async function startIncident(t) {
     await succeeded(gateway.confirm((await gateway.awaitAsks())[0], result, {}, keyOf(by)));
     await move.done;
   }
+  await gateway.cli(['audit', 'checkpoint']);
   return gateway;
 }
 
@@ -41,7 +42,7 @@ test('the guide to an audit works as written', async (t) => {
       continue;
     }
     const { status, stdout, stderr } = await launch('sh', ['-ec', text], { env, cwd: gateway.home }).exited;
-    assert.equal(status, 0, stderr);
+    assert.equal(status, 0, stdout + stderr);
     printed.push(stdout);
   }
   assert.deepEqual(printed[1].match(/ (completed|denied|rejected) /g), [' completed ', ' denied ', ' rejected ']);

@@ -73,6 +73,7 @@ function brief(json: Json, width: number): string {
     json.every((element) => typeof element === 'string')
   )
     return json.map((element) => brief(element, width)).join(', ');
+  if (Array.isArray(json) && json[0] instanceof Map && stringify(json).length > 200) return `a list of ${json.length}`;
   const text = typeof json === 'string' ? json : stringify(json);
   return text.length > width && text.length < 4096 && isPath(text) ? `…${[...text].slice(-width).join('')}` : text;
 }

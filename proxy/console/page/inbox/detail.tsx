@@ -194,7 +194,6 @@ export function Detail({ row, closed, ...choices }: Choices & { row: Row; closed
           )}
         </header>
         <Why call={call} open={!closed} />
-        <CallArguments call={call} open={!closed} />
         {description && (
           <section>
             <h3>What the server says this tool does</h3>
@@ -203,6 +202,7 @@ export function Detail({ row, closed, ...choices }: Choices & { row: Row; closed
             </p>
           </section>
         )}
+        <CallArguments call={call} open={!closed} />
         <section>
           <h3>
             The session so far <a href={linkToStep(call.session_id, call.id, call.at)}>Open</a>

@@ -40,7 +40,7 @@ async function findAlerts(): Promise<Alert[]> {
   return alerts;
 }
 
-// What needs an admin, in every view. It is part of the bar at the top, so that no row moves when it appears.
+// What needs an admin, in every view.
 export function Alerts(): JSX.Element {
   const { value: alerts = [] } = useLoad('alerts', findAlerts, 3);
   return (

@@ -30,6 +30,8 @@ function editKeys(json: Map<string, Json>): [string, string] | undefined {
   return undefined;
 }
 
+const holdsEdits = (json: Json): boolean => Array.isArray(json) && json[0] instanceof Map && editKeys(json[0]) !== undefined;
+
 const linesOf = (text: Json | undefined): string[] => (typeof text === 'string' && text ? text.split('\n') : []);
 
 function patchLine(text: string): Line {
@@ -38,8 +40,9 @@ function patchLine(text: string): Line {
 }
 
 function Text({ name, text, call }: { name: string; text: string; call?: Call }): JSX.Element {
-  if (patchStart.test(text)) return <Diff lines={text.split('\n').map(patchLine)} />;
   const language = text.trim() === '' ? undefined : languageOf(name, text);
+  // Never what may be run, in which a line that looks removed would run all the same.
+  if (!language && patchStart.test(text)) return <Diff lines={text.split('\n').map(patchLine)} />;
   if (!language) {
     return (
       <span class={ambiguous.test(text) ? 'quoted' : undefined}>
@@ -77,11 +80,12 @@ function Members({ members, depth, call }: Place & { members: Map<string, Json> 
   const [length, setLength] = useState(50);
   const edit = useMemo(() => editKeys(members), [members]);
   const lines = useMemo(() => edit && diff(linesOf(members.get(edit[0])), linesOf(members.get(edit[1]))), [members]);
-  const others = [...members].filter(([key]) => !edit?.includes(key));
+  // Edits come last, so that the file's name is in sight.
+  const others = [...members].filter(([key]) => !edit?.includes(key)).sort(([, one], [, other]) => Number(holdsEdits(one)) - Number(holdsEdits(other)));
   return (
     <dl class="members">
       {others.slice(0, length).map(([key, value]) => (
-        <Member key={key} name={key}>
+        <Member key={key} name={key} wide={holdsEdits(value)}>
           {typeof value === 'string' ? (
             <Text name={key} text={value} call={call} />
           ) : (

@@ -52,7 +52,7 @@ const selectors = ['servers', 'tools', 'agents', 'principals', 'groups', 'effect
 function scopeOf(json: Json): string {
   const named = [...selectors, 'after'].flatMap((name) => {
     const values = elementsOf(at(json, name));
-    return values.length > 0 ? [`${name.replace('_', ' ')} ${values.map(String).join(', ')}`] : [];
+    return values.length > 0 ? [`${name.replace('_', ' ')}: ${values.map(String).join(', ')}`] : [];
   });
   return (named.join('; ') || 'every call') + (at(json, 'when') ? ', on conditions' : '');
 }
@@ -64,7 +64,7 @@ function limitOf(json: Json): string {
   };
   const most = at(json, 'sum') ? `${digits('max')} as the sum of ${textAt(json, 'sum')}` : `${digits('calls')} calls`;
   const per = textAt(json, 'per') === 'all' ? 'for all together' : 'for each principal';
-  return `At most ${most} in ${duration(1000 * Number(digits('seconds')))}, ${per}: ${scopeOf(json)}`;
+  return `At most ${most} in ${duration(1000 * Number(digits('seconds')))}, ${per} (${scopeOf(json)})`;
 }
 
 function Effect({ rule }: { rule: Json }): JSX.Element {
@@ -90,7 +90,7 @@ const kinds: { member: string; heading: string; gist: (json: Json) => string }[]
   {
     member: 'checkers',
     heading: 'Checkers',
-    gist: (json) => `${textAt(json, 'type')}, on the ${textAt(json, 'on') || 'call'}: ${scopeOf(json)}`,
+    gist: (json) => `${textAt(json, 'type')}, on the ${textAt(json, 'on') || 'call'} (${scopeOf(json)})`,
   },
   { member: 'lists', heading: 'Lists', gist: (json) => stringify(at(json, 'values') ?? null) },
 ];

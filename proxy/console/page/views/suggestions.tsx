@@ -3,11 +3,10 @@ import { get } from '../data/api';
 import { labelOf } from '../data/events';
 import { count, plural } from '../data/format';
 import { useLoad } from '../data/hooks';
-import { type Json, at } from '../data/json';
+import { type Json, at, stringify } from '../data/json';
 import { type Place, linkTo, linkToLog } from '../data/place';
 import { Badge, Fault, Spans, ToolName } from '../parts/common';
-import { Short } from '../parts/text';
-import { Source } from '../parts/value';
+import { Long, Short } from '../parts/text';
 
 interface Replayed {
   cause: string;
@@ -44,6 +43,12 @@ function adviceOf({ asking_rule: rule, permission_policy: policy }: Draft): stri
     : 'Add to gateway.rules:';
 }
 
+// One member a line, as rules are written.
+function ruleText(rule: Json | undefined): string {
+  const members = rule instanceof Map ? [...rule] : [];
+  return `{\n${members.map(([key, value]) => `  "${key}": ${stringify(value)}`).join(',\n')}\n}`;
+}
+
 function DraftCard({ draft, since }: { draft: Draft; since: string }): JSX.Element {
   const { server = '', tool = '', asking_rule: rule, replay } = draft;
   const its = rule ? [['rule', rule]] : Object.entries({ server, tool });
@@ -59,7 +64,7 @@ function DraftCard({ draft, since }: { draft: Draft; since: string }): JSX.Eleme
       </header>
       <div class="unfolded">
         <p>{adviceOf(draft)}</p>
-        <Source json={at(draft.source, 'rule') ?? null} />
+        <pre class="source"><Long text={ruleText(at(draft.source, 'rule'))} /></pre>
         {replay.changes.map((change, index) => (
           <p key={index}>
             In a replay, {plural(change.calls, 'call')} of <ToolName server={change.server} tool={change.tool} /> would
