@@ -52,6 +52,7 @@ export interface LogEvent {
     may_allow?: boolean;
     answers?: Answered[];
     still_needs?: string;
+    always_covers?: string;
     expires_at?: string;
   };
 }

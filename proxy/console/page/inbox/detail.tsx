@@ -74,6 +74,7 @@ function Why({ call, open }: { call: Call; open: boolean }): JSX.Element {
 export interface Choices {
   onAllow: () => Promise<void>;
   onAllowForAWhile: () => void;
+  onAllowAlways: () => void;
   onDeny: () => void;
   // While calls are ticked, the buttons are about those.
   selection?: { size: number; onAllow: () => void; onDeny: () => void; onClear: () => void };
@@ -94,7 +95,7 @@ function SelectionAnswers({ size, onAllow, onDeny, onClear }: NonNullable<Choice
   );
 }
 
-function Answers({ call, onAllow, onAllowForAWhile, onDeny }: Choices & { call: Call }): JSX.Element {
+function Answers({ call, onAllow, onAllowForAWhile, onAllowAlways, onDeny }: Choices & { call: Call }): JSX.Element {
   const action = useAction();
   const ready = useSettled(call.id) && !action.busy;
   const allow = (): void => action.run(onAllow);
@@ -114,6 +115,11 @@ function Answers({ call, onAllow, onAllowForAWhile, onDeny }: Choices & { call: 
       >
         Allow for a while <kbd aria-hidden>W</kbd>
       </button>
+      {call.gateway.always_covers && (
+        <button disabled={!ready} onClick={onAllowAlways}>
+          Always…
+        </button>
+      )}
       <button class="refuse" disabled={!ready} onClick={onDeny} aria-keyshortcuts="d">
         Deny <kbd aria-hidden>D</kbd>
       </button>

@@ -5,7 +5,7 @@ import { hasMask, previewOf } from '../data/events';
 import { count, plural } from '../data/format';
 import { type Json, stringify } from '../data/json';
 import { Dialog, GoesOn, ToolName, fieldText } from '../parts/common';
-import { Short } from '../parts/text';
+import { Long, Short } from '../parts/text';
 import { Arguments } from '../parts/value';
 import type { Answering } from './answering';
 
@@ -98,46 +98,78 @@ function isContent([key, value]: [string, Json]): boolean {
   return contentKey.test(key) || (typeof value === 'string' && !actionKey.test(key) && stringify(value).length > 200);
 }
 
+const membersOf = (call?: Call): [string, Json][] => (call?.input instanceof Map ? [...call.input] : []);
+
+// By index, since a form would alter line breaks in a key.
+const tickedPointers = (fields: FormData, call?: Call): string[] =>
+  membersOf(call)
+    .filter((_, index) => fields.has(`same${index}`))
+    .map(([key]) => pointerTo(key));
+
+function SameArguments({
+  call,
+  mayDiffer,
+}: {
+  call?: Call;
+  mayDiffer: (member: [string, Json]) => boolean;
+}): JSX.Element | null {
+  const members = membersOf(call);
+  return members.length === 0 ? null : (
+    <fieldset>
+      <legend>Only while these arguments stay the same</legend>
+      {members.map((member, index) => (
+        <label key={index} class="check">
+          <input type="checkbox" name={`same${index}`} defaultChecked={!mayDiffer(member)} />
+          <span class="gist">
+            <Short text={previewOf(new Map([member]), 56)} />
+          </span>
+        </label>
+      ))}
+    </fieldset>
+  );
+}
+
 export function StandingDialog({ calls: [call], onAnswer, onClose }: AnswerDialogProps): JSX.Element {
-  const members = call?.input instanceof Map ? [...call.input] : [];
-  const [lasting, setLasting] = useState(false);
-  const allow = (fields: FormData): Promise<void> => {
-    // By index, since a form would alter line breaks in a key.
-    const same = members.filter((_, index) => fields.has(`same${index}`)).map(([key]) => pointerTo(key));
-    const span = lasting ? { always: true as const } : { for_seconds: Number(fields.get('seconds')) };
-    return onAnswer({ answer: { result: 'allow', gateway: { ...span, same } } });
-  };
+  const allow = (fields: FormData): Promise<void> =>
+    onAnswer({
+      answer: {
+        result: 'allow',
+        gateway: { for_seconds: Number(fields.get('seconds')), same: tickedPointers(fields, call) },
+      },
+    });
   return (
     <Dialog title="Allow for a while" confirm="Allow" tone="primary" onConfirm={allow} onClose={onClose}>
       {call && <Heading call={call} />}
       <label>
-        Also allow this caller's waiting and later calls of this tool
-        <select name="seconds" autofocus onChange={(event) => setLasting(event.currentTarget.value === 'always')}>
+        Also allow this caller's waiting and later calls of this tool, in this session, for
+        <select name="seconds" autofocus>
           {Object.entries(spans).map(([label, seconds]) => (
             <option key={seconds} value={seconds}>
               {label}
             </option>
           ))}
-          <option value="always">Always, in later sessions too</option>
         </select>
       </label>
-      {members.length > 0 && (
-        <fieldset>
-          <legend>Only while these arguments stay the same</legend>
-          {members.map((member, index) => (
-            <label key={index} class="check">
-              <input type="checkbox" name={`same${index}`} defaultChecked={!isContent(member)} />
-              <span class="gist">
-                <Short text={previewOf(new Map([member]))} />
-              </span>
-            </label>
-          ))}
-        </fieldset>
-      )}
-      <p class="quiet">
-        {lasting ? 'It holds until it is revoked.' : 'It holds in this session only.'} Any other argument may have any
-        value. You can revoke it under Controls.
+      <SameArguments call={call} mayDiffer={isContent} />
+      <p class="quiet">Any other argument may then have any value. You can revoke this under Controls.</p>
+    </Dialog>
+  );
+}
+
+export function LastingDialog({ calls: [call], onAnswer, onClose }: AnswerDialogProps): JSX.Element {
+  const allow = (fields: FormData): Promise<void> =>
+    onAnswer({ answer: { result: 'allow', gateway: { always: true, same: tickedPointers(fields, call) } } });
+  // Under `auto` the gateway judges a command part by part, so its text may differ.
+  const mayDiffer = (member: [string, Json]): boolean =>
+    isContent(member) || (call?.policy === 'auto' && member[0] === 'command');
+  return (
+    <Dialog title="Always allow" confirm="Always allow" tone="primary" onConfirm={allow} onClose={onClose}>
+      {call && <Heading call={call} />}
+      <p>
+        In later sessions too, this allows <Long text={call?.gateway.always_covers ?? ''} />
       </p>
+      <SameArguments call={call} mayDiffer={mayDiffer} />
+      <p class="quiet">It holds until someone revokes it under Controls.</p>
     </Dialog>
   );
 }

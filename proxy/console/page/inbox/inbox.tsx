@@ -9,7 +9,7 @@ import { Short } from '../parts/text';
 import { type Answering, answerAll } from './answering';
 import type { OpenAsks } from './asks';
 import { Detail } from './detail';
-import { AllowAllDialog, type AnswerDialogProps, DenyDialog, StandingDialog } from './dialogs';
+import { AllowAllDialog, type AnswerDialogProps, DenyDialog, LastingDialog, StandingDialog } from './dialogs';
 import { AskRow } from './list';
 import { NotListed, NothingOpen } from './placeholder';
 import { type Row, useRows } from './rows';
@@ -181,6 +181,7 @@ export function Inbox({ open, selected, caller, onCaller }: InboxProps): JSX.Ele
           onAllow={() => answer([current.call], { answer: { result: 'allow' } })}
           selection={selection}
           onAllowForAWhile={() => askAbout(StandingDialog, [current.call])}
+          onAllowAlways={() => askAbout(LastingDialog, [current.call])}
           onDeny={() => askAbout(DenyDialog, [current.call])}
         />
       )}

@@ -30,7 +30,8 @@ function editKeys(json: Map<string, Json>): [string, string] | undefined {
   return undefined;
 }
 
-const holdsEdits = (json: Json): boolean => Array.isArray(json) && json[0] instanceof Map && editKeys(json[0]) !== undefined;
+const holdsEdits = (json: Json): boolean =>
+  Array.isArray(json) && json[0] instanceof Map && editKeys(json[0]) !== undefined;
 
 const linesOf = (text: Json | undefined): string[] => (typeof text === 'string' && text ? text.split('\n') : []);
 
@@ -81,7 +82,9 @@ function Members({ members, depth, call }: Place & { members: Map<string, Json> 
   const edit = useMemo(() => editKeys(members), [members]);
   const lines = useMemo(() => edit && diff(linesOf(members.get(edit[0])), linesOf(members.get(edit[1]))), [members]);
   // Edits come last, so that the file's name is in sight.
-  const others = [...members].filter(([key]) => !edit?.includes(key)).sort(([, one], [, other]) => Number(holdsEdits(one)) - Number(holdsEdits(other)));
+  const others = [...members]
+    .filter(([key]) => !edit?.includes(key))
+    .sort(([, one], [, other]) => Number(holdsEdits(one)) - Number(holdsEdits(other)));
   return (
     <dl class="members">
       {others.slice(0, length).map(([key, value]) => (

@@ -13,7 +13,9 @@ import { type Scope, ScopeOf, Stops } from './stops';
 
 interface StandingApproval extends Scope {
   id: string;
-  session_id?: string;
+  session_id: string | null;
+  always?: boolean;
+  covers?: string;
   tool_use_id?: string;
   same: string[];
   approver: string;
@@ -29,14 +31,15 @@ function Remove({ label, rows, onRemove }: { label: string; rows: string; onRemo
   );
 }
 
-function SameArguments({ same, tool_use_id: ask }: StandingApproval): JSX.Element {
+function SameArguments({ same, tool_use_id: ask, always, covers }: StandingApproval): JSX.Element {
   const load = async (): Promise<Json | undefined> => (ask && same.length > 0 ? (await getCall(ask)).input : undefined);
   const input = useLoad(ask ?? '', load).value;
   const shown = (pointer: string): string => {
     const value = atPointer(input, pointer);
     return value === undefined ? `same ${pointer}` : previewOf(new Map([[pointer.slice(1), value]]), 200);
   };
-  return <Short text={same.length > 0 ? same.map(shown).join(', ') : 'any arguments'} />;
+  const values = same.map(shown).join(', ');
+  return <Short text={always ? [covers, values].filter(Boolean).join('; ') : values || 'any arguments'} />;
 }
 
 function StandingApprovals(): JSX.Element {

@@ -20,15 +20,26 @@ const elementsOf = (json: Json | undefined): Json[] => (Array.isArray(json) ? js
 
 interface Entry {
   json: Json;
-  inFile: boolean;
+  origin: string; // empty for the config file itself
 }
 
 // A rule file is an object like `gateway`, or only a list of rules.
-function entriesOf(policy: Json | undefined, member: string): Entry[] {
-  const files = elementsOf(at(policy, 'rule_file_contents')).map((file) =>
+function filesIn(holder: Json | undefined, origin: string): [Json | undefined, string][] {
+  return elementsOf(at(holder, 'rule_file_contents')).map((file) => [
     Array.isArray(file) ? new Map([['rules', file]]) : file,
-  );
-  return [at(policy, 'gateway'), ...files].flatMap((holder, index) => {
+    origin,
+  ]);
+}
+
+function entriesOf(policy: Json | undefined, member: string): Entry[] {
+  const holders: [Json | undefined, string][] = [
+    [at(policy, 'gateway'), ''],
+    ...filesIn(policy, 'a rule file'),
+    ...elementsOf(at(policy, 'bundle_contents')).flatMap((bundle) =>
+      filesIn(bundle, `the bundle ${textAt(bundle, 'name')}`),
+    ),
+  ];
+  return holders.flatMap(([holder, origin]) => {
     const found = at(holder, member);
     const named =
       found instanceof Map
@@ -40,7 +51,7 @@ function entriesOf(policy: Json | undefined, member: string): Entry[] {
               ]),
           )
         : elementsOf(found);
-    return named.map((json) => ({ json, inFile: index > 0 }));
+    return named.map((json) => ({ json, origin }));
   });
 }
 
@@ -95,7 +106,7 @@ const kinds: { member: string; heading: string; gist: (json: Json) => string }[]
   { member: 'lists', heading: 'Lists', gist: (json) => stringify(at(json, 'values') ?? null) },
 ];
 
-function EntryRow({ json, inFile, member, gist }: Entry & (typeof kinds)[number]): JSX.Element {
+function EntryRow({ json, origin, member, gist }: Entry & (typeof kinds)[number]): JSX.Element {
   const id = textAt(json, 'id');
   const summary = (
     <>
@@ -106,7 +117,11 @@ function EntryRow({ json, inFile, member, gist }: Entry & (typeof kinds)[number]
         <Short text={gist(json)} />
       </span>
       <span class="badges">
-        {inFile && <span class="quiet">in a rule file</span>}
+        {origin && (
+          <span class="quiet">
+            <Short text={`in ${origin}`} />
+          </span>
+        )}
         {member === 'rules' && <Effect rule={json} />}
       </span>
     </>

@@ -64,7 +64,9 @@ function DraftCard({ draft, since }: { draft: Draft; since: string }): JSX.Eleme
       </header>
       <div class="unfolded">
         <p>{adviceOf(draft)}</p>
-        <pre class="source"><Long text={ruleText(at(draft.source, 'rule'))} /></pre>
+        <pre class="source">
+          <Long text={ruleText(at(draft.source, 'rule'))} />
+        </pre>
         {replay.changes.map((change, index) => (
           <p key={index}>
             In a replay, {plural(change.calls, 'call')} of <ToolName server={change.server} tool={change.tool} /> would
