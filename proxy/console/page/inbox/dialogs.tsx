@@ -166,7 +166,7 @@ export function LastingDialog({ calls: [call], onAnswer, onClose }: AnswerDialog
     <Dialog title="Always allow" confirm="Always allow" tone="primary" onConfirm={allow} onClose={onClose}>
       {call && <Heading call={call} />}
       <p>
-        In later sessions too, this allows <Long text={call?.gateway.always_covers ?? ''} />
+        From now on, this allows <Long text={call?.gateway.always_covers ?? ''} />
       </p>
       <SameArguments call={call} mayDiffer={mayDiffer} />
       <p class="quiet">It holds until someone revokes it under Controls.</p>

@@ -59,14 +59,11 @@ function StandingApprovals(): JSX.Element {
             <ScopeOf {...approval} />
             <span>
               <SameArguments {...approval} />
-              <span class="quiet">
-                , in{' '}
-                {approval.session_id ? (
-                  <a href={linkTo('sessions', approval.session_id)}>one session</a>
-                ) : (
-                  'every session'
-                )}
-              </span>
+              {approval.session_id && (
+                <span class="quiet">
+                  , in <a href={linkTo('sessions', approval.session_id)}>one session</a>
+                </span>
+              )}
             </span>
             <span class="quiet">
               by <Short text={approval.approver} />,{' '}
