@@ -37,7 +37,7 @@ test("a pending answer's link opens its ask in any tab, with no key kept, and a 
   await tab.getByText('This link was used already').waitFor();
 });
 
-test('an edit is a diff, a path shows its end, code has the part marked that asks, and a tool says what it does', async (t) => {
+test('an edit is a diff, a path shows its end, code has the part marked that asks, a tool says what it does, and Always what it covers', async (t) => {
   if (lacksBrowser(t)) return;
   const policies = toolset('mock', 'auto', { edit_file: 'always_ask' });
   const { gateway, caller } = await startScene(t, { mock: { tools: shownTools }, toolset: policies, gateway: unheld });
@@ -54,6 +54,14 @@ test('an edit is a diff, a path shows its end, code has the part marked that ask
     await page.locator('mark', { hasText: part }).waitFor();
     assert.deepEqual(await page.locator('mark').allTextContents(), [part]);
   }
+
+  await page.keyboard.press('k');
+  await page.locator('mark', { hasText: 'git push' }).waitFor();
+  await button(page, 'Always…').click();
+  await page.getByText('this allows `git push`').waitFor();
+  await button(page, 'Always allow').click();
+  await page.getByRole('link', { name: 'Controls' }).click();
+  await page.locator('.row', { hasText: '`git push`' }).getByText('until revoked').waitFor();
 });
 
 test('a bulk allow shows its progress and stops at Cancel, ticks outrank the open call, and one caller is denied at once', async (t) => {
