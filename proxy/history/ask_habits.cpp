@@ -108,7 +108,8 @@ void Habits::add(json::Value call_row) {
   }
   // No rule would spare these.
   const bool lasts = code == policy::reason::definition_changed || code == policy::reason::new_tool ||
-                     code == policy::reason::too_complex || code == policy::reason::checker || (rule.empty() && call_row["gateway"]["method"]);
+                     code == policy::reason::too_complex || code == policy::reason::checker ||
+                     (rule.empty() && call_row["gateway"]["method"]);
   if (lasts || status == "waiting" || call_row["answers"].size() == 0 || !call_row["input"]) return;
 
   ++habit->allowed;
