@@ -35,6 +35,7 @@ Task<std::expected<Introduction, std::string>> introduce_server(const sessions::
     // The host must get in, or its user would never learn how to link an account.
     co_return Introduction{.capabilities = R"({"tools":{"listChanged":true}})", .server_info = gateway_info()};
   }
+  co_await shared_server->await_era(caller);
   const std::shared_ptr<const upstream::Greeting> greeting = shared_server->greeting_for(caller);
   if (!greeting) co_return std::unexpected("server " + json::quote(server.name) + " has just been linked anew");
   co_return Introduction{

@@ -127,12 +127,18 @@ Task<> SharedServer::survey() {
 }
 
 Task<std::optional<upstream::Failure>> SharedServer::survey_once() {
-  const auto found = co_await survey_variants(server(), *definition_);
+  const bool in_both_eras = survey_->wants_legacy_era || definition_->type == config::Server::Type::stdio;
+  const auto found = co_await survey_variants(server(), *definition_, in_both_eras);
   if (!found) co_return found.error();
   const bool first_survey = !pins().taken();
+  const std::string digest = co_await digest_of(found->front().pages);
+  if (first_survey) survey_->first_digest = digest;
+  // The other era is still a first sight, unless the server has changed since it was pinned.
+  const bool first_of_legacy = in_both_eras && std::exchange(survey_->first_digest, {}) == digest;
   std::set<std::string> names;
   for (const Surveyed& listed : *found) {
-    const auto catalog = co_await review(listed, co_await digest_of(listed.pages), first_survey);
+    const auto catalog = co_await review(listed, co_await digest_of(listed.pages),
+                                         first_survey || (first_of_legacy && listed.variant.legacy));
     if (!catalog) co_return catalog.error();
     for (const ListedTool& entry : (*catalog)->listing->tools) names.insert(entry.tool->name);
   }
@@ -195,6 +201,19 @@ Task<std::optional<upstream::Failure>> SharedServer::join_survey() {
   co_return greeting() ? std::nullopt : survey_->failure;
 }
 
+Task<> SharedServer::await_era(mcp::Revision caller) {
+  if (is_modern(caller) || met_legacy_host_ || definition_->type == config::Server::Type::stdio) co_return;
+  co_await transport::on_loop(parts_.home, survey_legacy_era());
+}
+
+Task<> SharedServer::survey_legacy_era() {
+  while (survey_->running) co_await survey_->ended.wait();
+  const bool may_have_both =
+      greeting() && is_modern(greeting()->revision) && !definition_->shared && !definition_->revision;
+  if (!std::exchange(survey_->wants_legacy_era, true) && may_have_both) co_await survey();
+  met_legacy_host_ = true;
+}
+
 Task<std::string> SharedServer::digest_of(const std::vector<mcp::Reply>& pages) const {
   co_return co_await parts_.workers.scan(size_of_pages(pages), definition_->name,
                                          [&] { return listing_digest(pages); });
@@ -202,6 +221,7 @@ Task<std::string> SharedServer::digest_of(const std::vector<mcp::Reply>& pages) 
 
 Task<upstream::Outcome<std::shared_ptr<const Catalog>>> SharedServer::catalog_of(
     std::vector<mcp::Reply> pages, std::shared_ptr<const upstream::Greeting> on_link, bool shows_views) {
+  co_await await_era(on_link->revision);
   std::string digest = co_await digest_of(pages);
   // Nearly every session lists what the last one did, and shares its catalog.
   const std::shared_ptr<const Catalog> latest = latest_catalog();

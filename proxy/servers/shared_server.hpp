@@ -75,6 +75,9 @@ class SharedServer : public std::enable_shared_from_this<SharedServer> {
   [[nodiscard]] bool awaits_account() const { return awaits_account_; }
   // Waits for the first survey, or tries again if none has succeeded. Gives the failure.
   transport::Task<std::optional<upstream::Failure>> await_survey();
+  // Before a host of that revision is served. A server at a URL gets no legacy request until a legacy host has come,
+  // since a client of the modern era is to send none.
+  transport::Task<> await_era(mcp::Revision caller);
   // For what the server has listed on a link with this greeting, to a host that does or does not show views.
   transport::Task<upstream::Outcome<std::shared_ptr<const Catalog>>> catalog_of(
       std::vector<mcp::Reply> pages, std::shared_ptr<const upstream::Greeting> on_link, bool shows_views);
@@ -87,6 +90,7 @@ class SharedServer : public std::enable_shared_from_this<SharedServer> {
   transport::Task<std::optional<upstream::Failure>> survey_once();
 
   transport::Task<std::optional<upstream::Failure>> join_survey();
+  transport::Task<> survey_legacy_era();
   transport::Task<std::string> digest_of(const std::vector<mcp::Reply>& pages) const;
   transport::Task<std::shared_ptr<const Listing>> compiled(const std::vector<mcp::Reply>& pages, std::string digest);
   transport::Task<upstream::Outcome<std::shared_ptr<const Catalog>>> review(Surveyed listed, std::string digest,
@@ -113,6 +117,7 @@ class SharedServer : public std::enable_shared_from_this<SharedServer> {
 
   std::atomic<bool> watched_ = false;
   std::atomic<bool> tried_ = false;
+  std::atomic<bool> met_legacy_host_ = false;  // and has been surveyed for it
   transport::Published<upstream::Greeting> greeting_;
   transport::Published<upstream::Greeting> legacy_greeting_;  // null unless the server has both eras
   transport::Published<Catalog> latest_catalog_;
@@ -123,6 +128,8 @@ class SharedServer : public std::enable_shared_from_this<SharedServer> {
     std::shared_ptr<upstream::Credential> credential;
     std::vector<std::shared_ptr<upstream::Server>> servers;  // other loops may still be using the earlier ones
     OwnView own_view;
+    bool wants_legacy_era = false;
+    std::string first_digest;  // of the listing that was pinned here, until the legacy era has been surveyed too
     std::optional<upstream::Failure> failure;
     transport::Clock::time_point next;
     transport::Clock::time_point last;

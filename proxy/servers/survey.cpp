@@ -52,13 +52,14 @@ upstream::ClientProfile survey_profile(const config::Server& server) {
 }
 
 transport::Task<upstream::Outcome<std::vector<Surveyed>>> survey_variants(upstream::Server& server,
-                                                                          const config::Server& definition) {
+                                                                          const config::Server& definition,
+                                                                          bool in_both_eras) {
   const bool apps = relays_extension(definition, apps_extension);
   auto first = co_await list_as(server, definition, {.apps = apps});
   if (!first) co_return std::unexpected(first.error());
   std::vector<Surveyed> found{*first};
   // A variant that fails now is left to the hosts that use it, whose tools are then compared with the others' pins.
-  if (is_modern(first->greeting->revision) && !definition.shared && !definition.revision) {
+  if (in_both_eras && is_modern(first->greeting->revision) && !definition.shared && !definition.revision) {
     auto legacy = co_await list_as(server, definition, {.legacy = true, .apps = apps});
     if (legacy && legacy->variant.legacy) found.push_back(*std::move(legacy));
   }

@@ -20,6 +20,7 @@ upstream::ClientProfile survey_profile(const config::Server& server);
 // Lists the server's tools on connections of the gateway's own, once for each variant that the server turns out to
 // have, the plain one first. Most servers have no other.
 transport::Task<upstream::Outcome<std::vector<Surveyed>>> survey_variants(upstream::Server& server,
-                                                                          const config::Server& definition);
+                                                                          const config::Server& definition,
+                                                                          bool in_both_eras);
 
 }  // namespace mcpgate::servers

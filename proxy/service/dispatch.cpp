@@ -51,7 +51,8 @@ Task<std::optional<Answer>> read_body(Context& context, transport::ByteBudget::L
     co_return Answer::error(
         400, "Invalid JSON at byte " + std::to_string(parsed.error().offset) + ": " + parsed.error().message + ".");
   if (!parsed->root().is_object()) co_return Answer::error(400, "The body must be a JSON object.");
-  if (parsed->root().size() > most_members) co_return Answer::error(400, "The body has more than 1000 members.");
+  if (parsed->root().size() > most_members)
+    co_return Answer::error(400, "The body has unknown fields: more than 1000.");
   context.body = *std::move(parsed);
   co_return std::nullopt;
 }

@@ -24,7 +24,7 @@ function madeUpValue(variable) {
 function loader(t) {
   const home = scratchFolder(t);
   for (const name of ['baseline.json', 'team.json']) writeFileSync(join(home, name), '[]');
-  writeFileSync(join(home, 'pack.json'), '{}');
+  for (const name of ['pack.json', 'acmectl.json']) writeFileSync(join(home, name), '{}');
   for (const name of ['repos.csv', 'domains.txt']) writeFileSync(join(home, name), 'repo\nshop\n');
   return async (config) => {
     // Variables stand in for mounted secrets.

@@ -44,10 +44,10 @@ test('a rule for a mistyped server is reported by check, at the start and at a r
   assert.match(gateway.log, /"mock " names no known server/);
 });
 
-test('a stop of a tool that nobody lists says so, and resume --all says that it lifts every stop', async (t) => {
+test('a stop of a tool that nobody lists is refused, and resume --all says that it lifts every stop', async (t) => {
   const { gateway, caller } = await startScene(t);
   await caller.call('read', {});
-  assert.match((await gateway.cli(['stop', '--tool', 'mock__write'])).stderr, /may block nothing.*did you mean "write"/);
+  assert.match((await gateway.cli(['stop', '--tool', 'wrote'], { status: 1 })).stderr, /did you mean "write"/);
   for (const tool of ['write', 'bash']) assert.equal((await gateway.cli(['stop', '--tool', tool])).stderr, '');
   assert.equal((await gateway.cli(['resume', '--all'])).stdout, 'Lifted every stop.\nNothing is stopped.\n');
 });
