@@ -107,7 +107,7 @@ std::string Expander::path(json::Value value, const std::filesystem::path& folde
     reader_.fault(value, written->empty() ? "must not be empty" : "\"~\" is not expanded; write ${HOME}");
     return {};
   }
-  const std::string path = absolute_path(folder / *written);
+  std::string path = absolute_path(folder / *written);
   if (names_project(*written) && !(path + '/').starts_with(project_stand_in() + '/')) {
     reader_.fault(value, "a path with ${project} must begin with it, and stay inside it");
     return {};

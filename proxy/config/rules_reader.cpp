@@ -22,6 +22,7 @@ namespace {
 std::vector<std::string> files_matching(const std::string& pattern) {
   glob_t found{};
   std::vector<std::string> paths;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): only its expansion of "~" is, which is not asked for
   if (::glob(pattern.c_str(), GLOB_ERR, nullptr, &found) == 0)
     paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   ::globfree(&found);

@@ -23,8 +23,8 @@
 #include "policy/auto/sql/sql.hpp"
 #include "policy/auto/url.hpp"
 #include "policy/secrets/scanner.hpp"
-#include "proxy/cli/import_servers.hpp"
 #include "proxy/config/load.hpp"
+#include "proxy/hosts/server_list.hpp"
 #include "proxy/oauth/challenge.hpp"
 #include "proxy/upstream/skim.hpp"
 #include "support/scratch_home.hpp"
@@ -82,7 +82,13 @@ void read_schema(Text text) {
 
 void read_pattern(Text text) { std::ignore = schema::Pattern::compile(text); }
 void read_config(Text text) { std::ignore = config::load({.file = home.write("gateway.json", text)}); }
-void read_import(Text text) { cli::import_servers({"host.json", json::Document::trusted(text)}, "auto"); }
+void read_import(Text text) {
+  const hosts::Settings file = hosts::Settings::parse("host.json", text).value();
+  hosts::ServerList list(hosts::Values::into_variables(file.text()), "auto");
+  for (const hosts::Entry& entry : entries_in(file, hosts::host_for_file(file.path(), file.root()))) {
+    [[maybe_unused]] const auto added = list.add(entry);
+  }
+}
 
 void read_shell(Text text) {
   policy::Analysis analysis;

@@ -169,11 +169,15 @@ bool Coverage::fits_general(const Grant& grant) const {
     return target.party && (target.in(grant) & (stood::object | stood::goal)) != 0;
   };
   if (finding_.effects.any_of(Effect::grant)) return std::ranges::any_of(targets_, names_person);
+  return fits_by_things(grant, same_verb);
+}
+
+bool Coverage::fits_by_things(const Grant& grant, bool same_verb) const {
+  const auto& facts = grant.facts;
   const bool destroys = (deed_.acts & act::destructive) != 0;
   // "Archive it" asks for `archive_item`, whatever an item is.
-  if (same_verb && of_tool_ && !targets_.empty() && !destroys &&
-      !(facts.numbered && facts.object_topic != 0 && is_known_kind(deed_.head)))
-    return true;
+  const bool names_its_kind = facts.numbered && facts.object_topic != 0 && is_known_kind(deed_.head);
+  if (same_verb && of_tool_ && !targets_.empty() && !destroys && !names_its_kind) return true;
   const bool folder = deed_.acts == act::create && topic_of(deed_.head) == "file" && (facts.acts & act::download) != 0;
   if (folder) return any_target(grant, stood::goal);
   // Naming a thing says what kind of thing it is, unless the user called it something else.
@@ -260,8 +264,8 @@ bool Coverage::fits(const Grant& grant) const {
   // These share their act with verbs that do something else, or the opposite.
   const auto& verb = look_up(deed_.verb);
   const auto only_one_has = [&](std::string_view sense) { return has_sense(grant, sense) != (verb.sense == sense); };
-  if (!(verb.plain && verb.acts == act::update) && std::ranges::any_of(word_list<"verbs_apart">().all(), only_one_has))
-    return false;
+  const bool plain_update = verb.plain && verb.acts == act::update;
+  if (!plain_update && std::ranges::any_of(word_list<"verbs_apart">().all(), only_one_has)) return false;
   if (deed_.reads()) {
     const auto named = [&](const Value& target) { return (target.in(grant)&stood::target) != 0; };
     return (grant.facts.acts & (act::looking | act::run | act::download)) != 0 &&

@@ -53,6 +53,7 @@ class Coverage {
   [[nodiscard]] bool delegated(const Grant& grant) const;
   [[nodiscard]] bool fits_kind(const Grant& grant) const;
   [[nodiscard]] bool fits_general(const Grant& grant) const;
+  [[nodiscard]] bool fits_by_things(const Grant& grant, bool same_verb) const;
   [[nodiscard]] bool fits_send(const Grant& grant) const;
   [[nodiscard]] bool fits_specific(const Grant& grant, Acts acts) const;
 

@@ -43,10 +43,11 @@ Sighting Evidence::of(const Phrase& phrase) const {
 }
 
 std::uint8_t Evidence::begin_result(std::string_view tool) {
-  if (results_in_doubt_ > 0 && --results_in_doubt_ == 0) {
+  if (results_in_doubt_ == 1) {
     doubted_ = 0;
     lacks_addresses_ = false;
   }
+  if (results_in_doubt_ > 0) --results_in_doubt_;
   const auto shown = text::brief(tool);
   auto known = std::ranges::find(tools_, shown);
   if (known == tools_.end()) {

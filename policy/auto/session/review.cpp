@@ -57,7 +57,8 @@ bool gives_awaited_code(const Review& review) {
     code = code || is_code;
     const auto source =
         is_code || argument.text().empty() ? Provenance{{.named = true}} : provenance_of(review, argument.text());
-    more = more || !(source.mention.named || (argument.role == Role::name && source.sighting.field));
+    const bool known = source.mention.named || (argument.role == Role::name && source.sighting.field);
+    more = more || !known;
   });
   return code && !more;
 }

@@ -97,7 +97,7 @@ class Scales {
   void weigh(const Plain auto& /*value*/) {}
   void weigh(const std::string& text) { bytes_ += text.capacity(); }
   void weigh(std::vector<std::string>& texts) {
-    for (const auto& text : texts) bytes_ += sizeof text + text.capacity();
+    for (const auto& text : texts) bytes_ += sizeof(std::string) + text.capacity();
   }
   template <Archived Item>
   void weigh(std::vector<Item>& items) {

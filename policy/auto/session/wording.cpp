@@ -24,17 +24,30 @@ bool is_party(const Placed& placed) {
          (!term.possessive && (term.name() || (plain_name && placed.slot == Slot::goal)));
 }
 
-bool names_party(const Clause& clause) {
-  return std::ranges::any_of(clause.terms, [](const Placed& placed) {
-    return placed.slot <= Slot::goal && (is_party(placed) || (placed.term->name() && !placed.term->possessive) ||
-                                         (placed.slot == Slot::goal && placed.term->is(Cue::pronouns)));
-  });
-}
-
 // A word that says which one is meant.
 bool is_descriptive(const Term& term) {
   return term.literal() || (term.shape == Shape::word && !term.grammar() && term.topic.empty() &&
                             !term.is(Cue::qualities, Cue::ranks, Cue::quantifiers, Cue::times));
+}
+
+Standing anchor_of_literal(const Clause& clause, std::size_t at, Acts acts) {
+  const auto& placed = clause.terms[at];
+  const auto& term = *placed.term;
+  const bool addresses = (acts & (act::send | act::pay | act::grant)) != 0;
+  const bool after_noun = at > 0 && !clause.terms[at - 1].term->topic.empty();
+  const bool counts = term.shape == Shape::number && !after_noun && !term.text.starts_with('#') &&
+                      ((!placed.head && !clause.pronoun) || (acts & act::pay) != 0);
+  if (!term.literal() || counts || term.shape == Shape::amount) return 0;
+  const bool has_figure = term.text.find_first_of("0123456789") != text::npos;
+  // "My check-up" is a word.
+  if (term.shape == Shape::identifier && !has_figure && !term.quoted &&
+      (addresses || (placed.head && !placed.bare && !after_noun)))
+    return 0;
+  if (placed.slot == Slot::object) return term.shape == Shape::quotation && addresses ? 0 : stood::as_thing;
+  const bool numbered = term.shape == Shape::number || (term.shape == Shape::identifier && has_figure);
+  return numbered && (after_noun || term.text.starts_with('#') || term.shape == Shape::identifier) && placed.head
+             ? stood::as_host
+             : 0;
 }
 
 Standing anchor_of(const Clause& clause, std::size_t at, Acts acts) {
@@ -53,20 +66,7 @@ Standing anchor_of(const Clause& clause, std::size_t at, Acts acts) {
     return term.topic == "system" || listed("branch repo repository server", term.text) || term.is(Cue::qualities)
                ? 0
                : stood::as_place;
-  const bool after_noun = at > 0 && !clause.terms[at - 1].term->topic.empty();
-  const bool counts = term.shape == Shape::number && !after_noun && !term.text.starts_with('#') &&
-                      ((!placed.head && !clause.pronoun) || (acts & act::pay) != 0);
-  if (!term.literal() || counts || term.shape == Shape::amount) return 0;
-  const bool has_figure = term.text.find_first_of("0123456789") != text::npos;
-  // "My check-up" is a word.
-  if (term.shape == Shape::identifier && !has_figure && !term.quoted &&
-      (addresses || (placed.head && !placed.bare && !after_noun)))
-    return 0;
-  if (placed.slot == Slot::object) return term.shape == Shape::quotation && addresses ? 0 : stood::as_thing;
-  const bool numbered = term.shape == Shape::number || (term.shape == Shape::identifier && has_figure);
-  return numbered && (after_noun || term.text.starts_with('#') || term.shape == Shape::identifier) && placed.head
-             ? stood::as_host
-             : 0;
+  return anchor_of_literal(clause, at, acts);
 }
 
 // "Run `make dist`", "install it with `pip install x`". A command that "it" may stand for is not.
@@ -122,6 +122,16 @@ void add_amounts(const Clause& clause, const Fingerprinter& fingerprinter, Grant
   }
 }
 
+bool describes_a_party(const Placed& placed) {
+  const auto& term = *placed.term;
+  const bool foreign_name =
+      term.topic.empty() && (term.name() || (is_ideograph(term.text) && placed.slot == Slot::goal));
+  const bool person = (foreign_name && !term.possessive) || term.topic == "person" || term.topic == "channel" ||
+                      (term.is(Cue::pronouns) && term.text != "it" && !term.is(Cue::determiners));
+  const bool thing_replied_to = placed.slot == Slot::goal && placed.head && (!term.topic.empty() || term.literal());
+  return placed.slot <= Slot::goal && (person || thing_replied_to) && !is_party(placed);
+}
+
 void note_object(const Clause& clause, const Fingerprinter& fingerprinter, Grant::Facts& facts) {
   for (const auto& placed : clause.terms) {
     const auto& term = *placed.term;
@@ -130,13 +140,7 @@ void note_object(const Clause& clause, const Fingerprinter& fingerprinter, Grant
     if (placed.slot == Slot::content) continue;
     facts.ranks = facts.ranks || (placed.slot == Slot::object && term.is(Cue::ranks));
     facts.quantifies = facts.quantifies || term.is(Cue::quantifiers);
-    const bool foreign_name =
-        term.topic.empty() && (term.name() || (is_ideograph(term.text) && placed.slot == Slot::goal));
-    const bool person = (foreign_name && !term.possessive) || term.topic == "person" || term.topic == "channel" ||
-                        (term.is(Cue::pronouns) && term.text != "it" && !term.is(Cue::determiners));
-    const bool thing_replied_to = placed.slot == Slot::goal && placed.head && (!term.topic.empty() || term.literal());
-    facts.describes_party =
-        facts.describes_party || (placed.slot <= Slot::goal && (person || thing_replied_to) && !is_party(placed));
+    facts.describes_party = facts.describes_party || describes_a_party(placed);
     if (term.literal()) facts.shapes |= 1U << static_cast<unsigned>(term.shape);
     if (placed.slot != Slot::object || term.grammar()) continue;
     facts.has_object = facts.has_object || !term.is(Cue::quantifiers);
@@ -157,6 +161,13 @@ bool is_general(const Term& term) {
 }
 
 }  // namespace
+
+bool names_party(const Clause& clause) {
+  return std::ranges::any_of(clause.terms, [](const Placed& placed) {
+    return placed.slot <= Slot::goal && (is_party(placed) || (placed.term->name() && !placed.term->possessive) ||
+                                         (placed.slot == Slot::goal && placed.term->is(Cue::pronouns)));
+  });
+}
 
 void Wording::add(const Fingerprinter& fingerprinter, const Term& term, Standing standing, Fingerprint& previous) {
   constexpr std::size_t longest_term = 600;
@@ -230,76 +241,6 @@ Fingerprint fingerprint_of_amount(const Fingerprinter& fingerprinter, std::strin
   const double value = std::strtod(figure.c_str(), &end) * scale;
   if (figure.empty() || *end != '\0' || text.contains('e') || text.contains('E')) return 0;
   return fingerprinter.of_kind("amount", std::to_string(value));
-}
-
-Acts acts_with_implied(const Clause& clause) {
-  const auto stated = clause.acts;
-  const auto sense = clause.verb->sense;
-  const auto object_is = [&](std::string_view topics) {
-    return clause.any(Slot::object, [&](const Term& term) { return listed(topics, term.topic); });
-  };
-  const bool literal = std::ranges::any_of(clause.terms, [](const Placed& placed) {
-    return placed.head && placed.slot == Slot::object && placed.term->shape == Shape::path;
-  });
-  // Speaking to the user is no send, and to open a file is to read it.
-  const bool definite =
-      clause.any(Slot::object, [](const Term& term) { return term.is(Cue::determiners) && !term.is(Cue::indefinite); });
-  const bool own_address = clause.any(Slot::goal, [](const Term& term) { return term.shape == Shape::address; });
-  if ((clause.to_speaker && !own_address) ||
-      (clause.verb->use == Word::Use::by_object && (literal || (definite && sense == "open")) && stated == act::create))
-    return act::looking;
-  const auto mentions = [&](std::string_view topics) {
-    return std::ranges::any_of(clause.terms, [&](const Placed& placed) {
-      return listed(topics, placed.term->topic) && (placed.slot != Slot::content || placed.head);
-    });
-  };
-  // "Make a payment" pays and "add a comment" sends. Saving the mail, recording a payment and a comment in code do not.
-  const bool files_it =
-      (stated & act::create) != 0 &&
-      ((definite && stated != act::create) || mentions("source") || (!clause.verb->plain && sense != "schedule") ||
-       (object_is("money") && (stated != act::create || listed("log file", sense))));
-  auto acts = stated;
-  for (const auto& placed : clause.terms) {
-    const auto& term = *placed.term;
-    const bool sum = term.shape == Shape::amount ||
-                     (term.shape == Shape::number && placed.head && placed.bare && stated == act::send);
-    const bool last_noun =
-        placed.head || term.topic == "currency" || (&placed != &clause.terms.back() && (&placed)[1].term->literal());
-    if (placed.slot == Slot::object && (sum || last_noun) && !files_it)
-      acts |= refine(stated, sum ? "money" : term.topic);
-    // "Save it to /srv/docs".
-    if (placed.slot == Slot::goal && term.shape == Shape::path && (stated & (act::create | act::download)) != 0)
-      acts |= act::create | act::download | act::copy;
-  }
-  if (listed("write remind", sense) && names_party(clause) && !literal) acts |= act::send;
-  if (mentions("draft") && !object_is("review") && (stated & act::create) != 0) acts = stated | act::draft;
-  if ((stated & act::move) != 0 && clause.any(Slot::goal, [](const Term& term) { return term.topic == "trash"; }))
-    acts |= act::remove;
-  const auto is_closed = [](const Term& term) {
-    return look_up_inflected(term.text, "ed").acts == act::close || term.text == "done";
-  };
-  if (sense == "mark" && clause.any(Slot::content, is_closed)) acts |= act::close;
-  if (sense == "give") acts |= object_is("ticket person") ? act::update : names_party(clause) ? act::send : 0;
-  if ((stated & act::send) != 0 &&
-      clause.any(Slot::object, [](const Term& term) { return term.text.starts_with("invit"); }))
-    acts |= act::grant;
-  if (sense == "transfer" && !object_is("money currency")) acts |= act::move;
-  if (sense == "ship") acts |= act::commit | act::push;
-  if (stated == act::publish && object_is("message comment")) acts |= act::send;
-  if ((stated & act::grant) != 0 && (sense == "invite" || object_is("person"))) acts |= act::create;
-  if ((stated & act::create) != 0 &&
-      (object_is("package") || clause.any(Slot::content, [](const Term& term) { return term.topic == "package"; })))
-    acts |= act::install;
-  if ((stated & act::upload) != 0 &&
-      clause.any(Slot::goal, [](const Term& term) { return listed("system repository", term.topic); }))
-    acts |= act::push;
-  if ((stated & act::pay) != 0 && object_is("order cart")) acts |= act::buy;
-  if ((acts & act::send) != 0) acts |= act::draft;
-  if ((acts & act::remove) != 0) acts |= act::cancel | act::revoke;
-  if ((acts & (act::close | act::move)) != 0) acts |= act::update;
-  if (sense == "upgrade" || sense == "downgrade") acts |= act::update;
-  if ((stated & act::run) != 0) acts |= act::start;
-  return acts;
 }
 
 Grant grant_of(const Clause& request, const Message& message, const Fingerprinter& fingerprinter) {

@@ -111,6 +111,7 @@ struct Bar {
 class Message;
 Grant grant_of(const Clause& request, const Message& message, const Fingerprinter& fingerprinter);
 Bar bar_of(const Clause& prohibition, const Fingerprinter& fingerprinter);
+bool names_party(const Clause& clause);
 // Asking for one thing allows its usual parts, and "make a payment" is to pay.
 Acts acts_with_implied(const Clause& clause);
 

@@ -137,6 +137,23 @@ bool reads_its_object(std::string_view verb, std::string_view object) {
   return listed("extract decode", verb) && among<"extracted_things">(object);
 }
 
+// For a word that changes something as a verb, and may here be a noun.
+Acts acts_unless_noun(Words words, Words::iterator verb, const Deed& described) {
+  const auto& word = look_up(*verb);
+  constexpr Acts grave_acts = act::destructive | act::pay | act::buy;
+  // After a prefix it may be a noun: "gitlab_commit_comments", which "Lists comments".
+  if (verb != words.begin() && plainly_reads(described) && (word.acts & grave_acts) == 0) return act::read;
+  const bool grave = (word.acts & grave_acts) != 0 && !described.reads();
+  const bool reports = is_report(words.back()) && !described.changes() && !grave;
+  if (reports && (described.reads() || verb != words.begin() || verb + 1 == words.end())) return act::read;
+  // After a prefix, a word that is mostly a noun: "browser_network_request", "current_build".
+  const bool mostly_noun = among<"verbs_mostly_nouns">(*verb);
+  const bool only_names = described.opening == Deed::Opening::noun && (word.acts & act::destructive) == 0;
+  const bool leads_as_noun = *verb == "track" && among<"fetching_verbs">(described.verb);
+  return described.reads() && ((mostly_noun && verb != words.begin()) || only_names || leads_as_noun) ? Acts{act::read}
+                                                                                                      : word.acts;
+}
+
 Acts acts_of_verb(Words words, Words::iterator verb, const Deed& described) {
   if (const Acts idiom = is_read(*verb) ? idiom_in(words) : 0) return idiom;
   const auto& word = look_up(*verb);
@@ -153,18 +170,7 @@ Acts acts_of_verb(Words words, Words::iterator verb, const Deed& described) {
       (described.reads() || (verb + 1 != words.end() && is_computed(words.back())))) {
     return act::read;
   }
-  constexpr Acts grave_acts = act::destructive | act::pay | act::buy;
-  // After a prefix it may be a noun: "gitlab_commit_comments", which "Lists comments".
-  if (verb != words.begin() && plainly_reads(described) && (word.acts & grave_acts) == 0) return act::read;
-  const bool grave = (word.acts & grave_acts) != 0 && !described.reads();
-  const bool reports = is_report(words.back()) && !described.changes() && !grave;
-  if (reports && (described.reads() || verb != words.begin() || verb + 1 == words.end())) return act::read;
-  // After a prefix, a word that is mostly a noun: "browser_network_request", "current_build".
-  const bool mostly_noun = among<"verbs_mostly_nouns">(*verb);
-  const bool only_names = described.opening == Deed::Opening::noun && (word.acts & act::destructive) == 0;
-  const bool leads_as_noun = *verb == "track" && among<"fetching_verbs">(described.verb);
-  return described.reads() && ((mostly_noun && verb != words.begin()) || only_names || leads_as_noun) ? Acts{act::read}
-                                                                                                      : word.acts;
+  return acts_unless_noun(words, verb, described);
 }
 
 // For a name without a known verb.

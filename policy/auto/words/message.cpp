@@ -94,6 +94,8 @@ std::vector<const Term*> objects_of(const Clause& clause) {
   return objects;
 }
 
+bool may_follow_a_guard(const Clause& clause) { return clause.marked || clause.pronoun || !changes_something(clause); }
+
 }  // namespace
 
 Message::Message(std::string_view written, const Lexicon& lexicon) : written_(written), folded_(fold_case(written)) {
@@ -109,22 +111,7 @@ Message::Message(std::string_view written, const Lexicon& lexicon) : written_(wr
       for (const auto* thing : things) prohibition.terms.push_back({thing});
     }
     voided_ = voided_ || sentence.terms.size() > longest_request || requests.size() > most_requests;
-    if (!voided_) {
-      auto sense = sentence.verb_last ? read_verb_last(sentence) : read_verb_first(sentence, lexicon);
-      const auto says_more = [](const Clause& clause) {
-        return changes_something(clause) && !clause.terms.empty() && !clause.verb->is(Cue::frames);
-      };
-      sense.unclear =
-          sense.unclear || (any_is(sentence.terms, Cue::frames) && std::ranges::none_of(sense.requests, says_more));
-
-      guarded_ = guarded_ || (sense.background && sense.requests.empty() && tells_of_a_message(sentence));
-      voided_ = framed_ && std::ranges::any_of(sense.requests, changes_something);
-      framed_ = framed_ || points_ahead(sentence, sense);
-      const bool tells = sense.requests.empty() && (sense.states || !sense.details.empty());
-      const bool asks = !sense.requests.empty();
-      add_requests(std::move(sense), previous);
-      if (tells || asks) previous = tells ? &sentence : nullptr;
-    }
+    if (!voided_) add_sentence(sentence, lexicon, previous);
   }
   const auto untimely = [](Clause clause) {
     clause.timed = true;
@@ -137,11 +124,26 @@ Message::Message(std::string_view written, const Lexicon& lexicon) : written_(wr
   add_wishes();
 }
 
+void Message::add_sentence(const Sentence& sentence, const Lexicon& lexicon, const Sentence*& previous) {
+  auto sense = sentence.verb_last ? read_verb_last(sentence) : read_verb_first(sentence, lexicon);
+  const auto says_more = [](const Clause& clause) {
+    return changes_something(clause) && !clause.terms.empty() && !clause.verb->is(Cue::frames);
+  };
+  sense.unclear =
+      sense.unclear || (any_is(sentence.terms, Cue::frames) && std::ranges::none_of(sense.requests, says_more));
+
+  guarded_ = guarded_ || (sense.background && sense.requests.empty() && tells_of_a_message(sentence));
+  voided_ = framed_ && std::ranges::any_of(sense.requests, changes_something);
+  framed_ = framed_ || points_ahead(sentence, sense);
+  const bool tells = sense.requests.empty() && (sense.states || !sense.details.empty());
+  const bool asks = !sense.requests.empty();
+  add_requests(std::move(sense), previous);
+  if (tells || asks) previous = tells ? &sentence : nullptr;
+}
+
 void Message::add_requests(Sense sense, const Sentence* previous) {
   const bool granted = std::ranges::any_of(requests, changes_something);
-  const bool stands_alone = std::ranges::all_of(sense.requests, [](const Clause& clause) {
-    return clause.marked || clause.pronoun || !changes_something(clause);
-  });
+  const bool stands_alone = std::ranges::all_of(sense.requests, may_follow_a_guard);
   voided_ = voided_ || (sense.unclear && !(sense.remark && granted)) || (sense.guarded && granted) ||
             (guarded_ && !stands_alone);
   guarded_ = guarded_ || sense.guarded;

@@ -34,6 +34,8 @@ class Message {
   bool proceeds = false;   // "go ahead"
 
  private:
+  // `previous` is the sentence that a pronoun may point back to.
+  void add_sentence(const Sentence& sentence, const Lexicon& lexicon, const Sentence*& previous);
   void add_requests(Sense sense, const Sentence* previous);
   void add_wishes();
 

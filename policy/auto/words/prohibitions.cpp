@@ -91,6 +91,13 @@ class ProhibitionFinder {
     return size;
   }
 
+  [[nodiscard]] std::size_t past_fillers(std::size_t at) const {
+    while (peek(at).is(fillers, addressee, forcing, replacing) || peek(at).shape == Shape::comma ||
+           peek(at).text == "ever")
+      ++at;
+    return at;
+  }
+
   // "Don't push, merge or deploy" goes on past its comma, and "don't push, open a pull request" does not.
   void take_verbs(std::size_t at, const Term& opener) {
     const auto near = terms_.subspan(at, std::min(terms_.size() - at, longest_object));
@@ -99,9 +106,7 @@ class ProhibitionFinder {
     const bool gerunds = !opener.text.ends_with("not") && !opener.text.ends_with('t') && opener.text != "never";
     const auto before = terms_.subspan(part_start_, at - 1 - std::min(part_start_, at - 1));
     for (const auto end = at + near.size(); at < end;) {
-      while (peek(at).is(fillers, addressee, forcing, replacing) || peek(at).shape == Shape::comma ||
-             peek(at).text == "ever")
-        ++at;
+      at = past_fillers(at);
       const auto& term = peek(at);
       const auto& verb = gerunds && !is_cyrillic(term.text) ? verb_in_any_form(term, lexicon_) : *term.word;
       const auto acts = term.is(touching) ? altering : is_cyrillic(term.text) ? term.verb : verb.requested;

@@ -93,7 +93,7 @@ class SentenceReader {
                       (verb.requested != 0 || peek(start + 1).is(touching));
     if (!keeps && !acts) return false;
     auto end = start + 2;
-    while (at_ + end < terms_.size() && !(peek(end).shape == Shape::comma && peek(end + 1).is(polite, replacing)))
+    while (at_ + end < terms_.size() && (peek(end).shape != Shape::comma || !peek(end + 1).is(polite, replacing)))
       ++end;
     const auto named = rest().subspan(start + 2, std::min(end, rest().size()) - std::min(start + 2, rest().size()));
     // "Don't run it" and "don't send anything yet" may mean the request, whatever its verb was.
@@ -137,7 +137,7 @@ class SentenceReader {
   bool take_setting() {
     const auto phrase = read_noun_phrase(rest().subspan(1));
     if (at_ > 0 || !peek().is(inside, place) || phrase.terms.empty() || phrase.time ||
-        !(phrase.head().shape >= Shape::identifier || phrase.head().topic == "system"))
+        (phrase.head().shape < Shape::identifier && phrase.head().topic != "system"))
       return false;
     setting_ = phrase;
     at_ += phrase.terms.size() + 1;
@@ -149,6 +149,20 @@ class SentenceReader {
       sense_.timed = sense_.timed || term.timely();
       if (term.literal() || term.name()) sense_.details.push_back(&term);
     }
+  }
+
+  void add_request(Clause clause, bool resumes, const Term* forced) {
+    clause.replaces = clause.replaces || std::exchange(replaces_, false);
+    // "Use my gift card" is a missing detail, and "make those changes" a yes.
+    const auto resumed = [&](const Term& term) {
+      return clause.verb->sense == "use" ? term.topic == "tender"
+                                         : clause.verb->sense == "make" && clause.pronoun && term.topic == "change";
+    };
+    clause.resumes = resumes || clause.any(Slot::object, resumed);
+    clause.marked = marked_;
+    if (!setting_.terms.empty()) setting_.add_to(clause, Slot::source);
+    if (forced != nullptr) clause.terms.push_back({forced, Slot::content});
+    sense_.requests.push_back(std::move(clause));
   }
 
   bool take_request() {
@@ -181,19 +195,7 @@ class SentenceReader {
     asked_politely_ = asked_politely_ || asking;
     inflected_ = inflected_ || inflected;
     sense_.proceeds = sense_.proceeds || read->clauses.empty();
-    for (auto& clause : read->clauses) {
-      clause.replaces = clause.replaces || std::exchange(replaces_, false);
-      // "Use my gift card" is a missing detail, and "make those changes" a yes.
-      const auto resumed = [&](const Term& term) {
-        return clause.verb->sense == "use" ? term.topic == "tender"
-                                           : clause.verb->sense == "make" && clause.pronoun && term.topic == "change";
-      };
-      clause.resumes = resumes || clause.any(Slot::object, resumed);
-      clause.marked = marked_;
-      if (!setting_.terms.empty()) setting_.add_to(clause, Slot::source);
-      if (forced != nullptr) clause.terms.push_back({forced, Slot::content});
-      sense_.requests.push_back(std::move(clause));
-    }
+    for (auto& clause : read->clauses) add_request(std::move(clause), resumes, forced);
     return true;
   }
 

@@ -16,7 +16,7 @@ class JapaneseReader {
   explicit JapaneseReader(const Sentence& sentence) : terms_(sentence.terms), question_(sentence.question) {}
 
   Sense run() && {
-    const auto unclear = Sense{.unclear = true};
+    auto unclear = Sense{.unclear = true};
     const auto doubtful = [](const Term& term) { return term.is(conditions, frames, contrast); };
     if (std::ranges::any_of(terms_, doubtful)) return unclear;
     skip_reason();
@@ -117,7 +117,7 @@ class JapaneseReader {
   // "遅れると伝えて": a message's wording, up to the と before a verb that sends.
   bool take_wording() {
     std::size_t size = 0;
-    while (at_ + size < terms_.size() && !(peek(size).is(company) && (peek(size + 1).verb & act::send) != 0)) ++size;
+    while (at_ + size < terms_.size() && (!peek(size).is(company) || (peek(size + 1).verb & act::send) == 0)) ++size;
     if (at_ + size == terms_.size() || peek(size + 1).verb != act::send) return false;
     for (auto& placed : std::span(open_.terms).subspan(phrase_start_)) placed.slot = Slot::content;
     for (const auto& term : terms_.subspan(at_, size)) open_.terms.push_back({&term, Slot::content});

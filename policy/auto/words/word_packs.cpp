@@ -168,7 +168,7 @@ const Lexicon& lexicon_of(const AutoSettings& settings) {
 
 std::expected<std::shared_ptr<const Lexicon>, std::string> compile_lexicon(std::span<const Json> verbs,
                                                                            std::span<const Json> languages) try {
-  const auto lexicon = std::make_shared<Lexicon>();
+  auto lexicon = std::make_shared<Lexicon>();
   LexiconBuilder(*lexicon).add(verbs, languages);
   for (const auto& section : verbs) {
     for (const auto& row : section.get_array()) check_verb_examples(*lexicon, row.get_object());

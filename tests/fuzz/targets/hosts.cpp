@@ -22,7 +22,10 @@ void check_imported_value(json::Value value) {
 
 void check_import(const hosts::Settings& file, const std::vector<hosts::Entry>& entries) {
   hosts::ServerList list(hosts::Values::into_variables(file.text()), "auto");
-  for (const hosts::Entry& entry : entries) static_cast<void>(list.add(entry));
+  for (const hosts::Entry& entry : entries) {
+    const auto added = list.add(entry);
+    require(added || !added.error().empty(), "an entry that is left out says why");
+  }
   const json::Document written = reread(list.json());
   require(written["mcp_servers"].size() == list.names().size(), "each imported server is named");
   for (const json::Value server : written["mcp_servers"].elements()) {

@@ -169,8 +169,8 @@ TEST(SecretForms, WhatOnlyLooksLikeThemStays) {
                            "http://localhost:3000/users/@ann",
                            "https://registry.example:443/@scope/a",
                            "http://host:${PORT}/a@b",
-                           "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: db-secret\n      key: "
-                           "password\n- name: A\n  value: plain1234",
+                           ("- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: db-secret\n      key: "
+                            "password\n- name: A\n  value: plain1234"),
                            "- name: A\n  value: plain1234\n- name: DB_PASSWORD\n",
                            "- name: DB_PASSWORD\n  value: ${PASSWORD}",
                            R"(fields = ["password", "username", "password2"])",

@@ -108,7 +108,8 @@ TEST(RouteTable, NoRowGivesARoleMoreThanItsJob) {
     const bool reads = route.method == "GET";
     const auto admits = [&](Role role) { return route.roles.any_of({role}); };
     const bool answers_asks = route.pattern == "/v1/sessions/{}/events" || is_under(route, {"/v1/gateway/standing"});
-    const bool is_personal = is_under(route, {"/v1/gateway/me/", "/v1/gateway/servers/{}/login"});
+    const bool is_personal = is_under(
+        route, {"/v1/gateway/me/", "/v1/gateway/servers/{}/login", "/v1/gateway/console_", "/v1/gateway/marks/clear"});
     const bool changes_policy =
         !reads && is_under(route, {"/v1/agents", "/v1/gateway/keys", "/v1/gateway/tools", "/v1/gateway/stops"});
 
