@@ -141,7 +141,7 @@ test('a standing approval by default takes other writes to the file, shows its p
   const [left] = await until(async () => (await gateway.asks()).length === 1 && gateway.asks());
   await succeeded(gateway.confirm(left, 'allow', { gateway: { for_seconds: 9000, same: ['/path'] } }));
   await page.getByRole('link', { name: 'Controls' }).click();
-  await page.getByText('path: /srv/b').waitFor();
+  await button(page.locator('.row', { hasText: 'path: /srv/b' }), 'Revoke').waitFor();
   await button(page.locator('.row', { hasText: 'path: /srv/a' }), 'Revoke').dblclick({ delay: 150 });
   await page.getByText('path: /srv/a').waitFor({ state: 'detached' });
   assert.deepEqual((await gateway.list('standing_approvals')).map((approval) => approval.tool_use_id), [left.id]);
