@@ -83,9 +83,11 @@ bool is_vital(const Lists& lists, Segments path) {
   return path.size() == 1 || (path.size() == 2 && (path[0] == "home" || lists.system_subtrees.has(path[1])));
 }
 
-// Whether the shorter of the two is a prefix of the other; `path` may hold globs.
+// Whether the shorter of the two is a prefix of the other; either may hold globs.
 bool overlap(const Segments& path, const Segments& other) {
-  const auto [left, right] = std::ranges::mismatch(path, other, glob_matches);
+  const auto [left, right] = std::ranges::mismatch(path, other, [](std::string_view one, std::string_view another) {
+    return glob_matches(one, another) || glob_matches(another, one);
+  });
   return left == path.end() || right == other.end();
 }
 

@@ -40,8 +40,8 @@ void HostCalls::close(const store::Row& row, std::string_view code, const mcp::R
                                    .principal = std::string(value["principal"].string()),
                                    .tool = std::string(value["tool"].string())},
                         .kind = events::kind_of_use(value["type"].string()).value_or(events::UseKind::built_in)};
-  store::Commit commit =
-      events::commit_of(events::tool_result_event(use, Outcome::unknown, reply, *config_.get()->policy.secrets, code));
+  store::Commit commit = events::commit_of(
+      events::tool_result_event(use, events::Outcome::unknown, reply, *config_.get()->policy.secrets, code));
   commit.changes.push_back(removal(use));
   store_.append(std::move(commit));
 }

@@ -63,6 +63,7 @@ class Loader {
     for (const SourceFile& file : files_)
       std::ranges::move(file.describe(reader_.faults()), std::back_inserter(errors_));
     std::ranges::copy(expander_.secret_files(), std::back_inserter(config_.policy.automatic.config_files));
+    std::ranges::copy(rules_.globs, std::back_inserter(policy_files));
     if (errors_.empty() && reader_.faults().empty()) {
       write_stored_forms();
       return std::move(config_);

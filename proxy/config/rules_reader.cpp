@@ -97,6 +97,7 @@ class RulesReader {
     if (std::error_code ignored;
         name.string().find_first_of("*?[") == std::string_view::npos || std::filesystem::exists(pattern, ignored))
       return add_file(group, pattern, name);
+    read_.globs.push_back(pattern);
     std::vector<std::string> paths = files_matching(pattern);
     std::erase(paths, config_.file.string());
     if (paths.empty() && !pattern.empty()) reader_.fault(name, "no file matches " + pattern);

@@ -13,6 +13,7 @@ namespace mcpgate::config {
 struct ReadRules {
   std::vector<policy::ParsedRules> sets;  // of this machine's files
   std::string list_digests;               // a JSON object with the SHA-256 of each list's file, or nothing
+  std::vector<std::string> globs;         // a file that an agent made there would be read at the next load
   std::vector<std::string> errors;        // that have no place in a file
 };
 

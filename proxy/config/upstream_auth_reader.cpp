@@ -4,6 +4,7 @@
 #include <array>
 
 #include "proxy/config/addresses.hpp"
+#include "transport/http.hpp"
 
 namespace mcpgate::config {
 namespace {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "policy/secrets/scanner.hpp"
 #include "proxy/export/follower.hpp"
 #include "proxy/export/notifiers.hpp"
 #include "proxy/export/notify_command.hpp"

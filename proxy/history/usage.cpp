@@ -8,6 +8,7 @@
 #include "policy/secrets/scanner.hpp"
 #include "proxy/config/place.hpp"
 #include "proxy/history/replay_engine.hpp"
+#include "proxy/store/event.hpp"
 
 namespace mcpgate::history {
 

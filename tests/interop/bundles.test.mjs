@@ -5,7 +5,7 @@ import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { cleanUp, closeServer, connect, Gateway, startMock, toolset, until } from './support/index.mjs';
+import { builtIns, cleanUp, closeServer, connect, Gateway, openSession, startMock, toolset, until } from './support/index.mjs';
 import { metric, startReceiver } from './support/receiver.mjs';
 
 const denying = (...tools) => ({ rules: [{ id: 'company', effect: 'deny', tools }] });
@@ -130,4 +130,15 @@ test('rule_files takes a glob, which must match', async (t) => {
   writeFileSync(join(gateway.home, 'rules/a.json'), '[]');
   writeFileSync(join(gateway.home, 'rules/b.json'), JSON.stringify(denying('drop')));
   assert.equal((await (await connect(await gateway.start(), { server: 'mock' })).call('drop', {})).result.isError, true);
+});
+
+test('auto does not let an agent add a file that such a glob would take', async (t) => {
+  const gateway = new Gateway(t, { tools: [builtIns('auto')], gateway: { rule_files: ['rules/*.json'] } });
+  mkdirSync(join(gateway.home, 'rules'));
+  writeFileSync(join(gateway.home, 'rules/a.json'), '[]');
+  gateway.env.HOME = '/home/nobody';
+  const session = await openSession(await gateway.start(), { gateway: { cwd: gateway.home } });
+  const write = async (name) => (await session.use('write', { file_path: join(gateway.home, name), content: '[]' })).evaluated_permission;
+  assert.equal(await write('rules/notes.txt'), 'allow');
+  assert.notEqual(await write('rules/b.json'), 'allow');
 });

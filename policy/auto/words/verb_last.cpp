@@ -1,6 +1,7 @@
 // A Japanese sentence: nouns with their particles, and then a verb whose ending asks for it. Conditions, tenses and
 // reports are nearly all spelled in hiragana, so what is left of that makes the sentence unclear.
 #include "policy/auto/words/request_clause.hpp"
+#include "policy/auto/words/sentences.hpp"
 
 namespace mcpgate::policy {
 namespace {
