@@ -6,6 +6,7 @@
 #include "proxy/cli/text.hpp"
 #include "proxy/config/data_folder.hpp"
 #include "proxy/controls/restoring.hpp"
+#include "proxy/store/backend.hpp"
 #include "proxy/store/configured.hpp"
 #include "proxy/store/signing.hpp"
 
