@@ -6,6 +6,7 @@
 #include "mcp/characters.hpp"
 #include "mcp/json/writer.hpp"
 #include "policy/secrets/scanner.hpp"
+#include "policy/user_message.hpp"
 #include "transport/crypto.hpp"
 
 namespace mcpgate::checkers {
@@ -42,11 +43,9 @@ std::string abridged(const std::string& text) {
 void Transcript::add(json::Value event, const policy::SecretScanner& secrets) {
   const std::string_view type = event["type"].string();
   if (type == "user.message") {
-    std::string words(event["content"].string());
-    for (const json::Value block : event["content"].elements()) {
-      if (block["type"].string() == "text") words.append(words.empty() ? "" : "\n").append(block["text"].string());
-    }
-    lacks_messages_ = lacks_messages_ || !event["content"];
+    const json::Value content = event["content"];
+    const std::string words = content.is_string() ? std::string(content.string()) : policy::words_of_message(content);
+    lacks_messages_ = lacks_messages_ || !content;
     keep({json::Object().string("user_said", abridged(secrets.mask(words))).take(), true}, most_messages);
   } else if (type.ends_with("tool_use")) {
     const std::string_view server =

@@ -11,6 +11,7 @@
 #include "policy/auto/path_zone.hpp"
 #include "policy/auto/session_memory.hpp"
 #include "policy/rules/rate_limits.hpp"
+#include "policy/user_message.hpp"
 #include "proxy/calls/host_tools.hpp"
 #include "proxy/cli/case_checkers.hpp"
 #include "proxy/config/place.hpp"
@@ -76,7 +77,7 @@ class Case {
     const json::Value content = event["content"];
     if (options_.checkers != nullptr) transcript_.add(event, *config_.policy.secrets);
     if (!content.is_array() && !content.is_string()) return std::unexpected("needs content");
-    memory_.add_user_message(content.is_string() ? std::string(content.string()) : sessions::words_of_message(content),
+    memory_.add_user_message(content.is_string() ? std::string(content.string()) : policy::words_of_message(content),
                              config_.policy.automatic);
     return {};
   }

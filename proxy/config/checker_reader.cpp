@@ -4,6 +4,7 @@
 
 #include "policy/rules/parse.hpp"
 #include "proxy/config/addresses.hpp"
+#include "proxy/config/credentials.hpp"
 #include "proxy/config/receiver.hpp"
 
 namespace mcpgate::config {
@@ -30,8 +31,7 @@ void read_model_fields(Reader& reader, Expander& expander, Fields& fields, Check
   const auto key =
       expander.text(fields["url"] ? fields["api_key"] : fields.required("api_key"), Expander::Secrecy::credential);
   if (!key) return;
-  if (key->empty() || std::ranges::any_of(*key, [](char c) { return c <= ' ' || c > '~'; }))
-    reader.fault(fields["api_key"], "a key is visible ASCII, without spaces");
+  if (!is_sendable_key(*key)) reader.fault(fields["api_key"], "a key is visible ASCII, without spaces");
   checker.receiver.headers[openai ? "Authorization" : "x-api-key"] = openai ? "Bearer " + *key : *key;
 }
 

@@ -165,4 +165,8 @@ bool is_distinctive(std::string_view credential) {
   return credential.size() >= (word_or_number ? 12 : 6);
 }
 
+bool is_sendable_key(std::string_view key) {
+  return !key.empty() && std::ranges::none_of(key, [](char c) { return c <= ' ' || c > '~'; });
+}
+
 }  // namespace mcpgate::config

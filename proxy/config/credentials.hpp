@@ -24,4 +24,7 @@ std::size_t scheme_size(std::string_view text);
 // False for a password such as "postgres", which cannot be masked without masking the word wherever it is used.
 bool is_distinctive(std::string_view credential);
 
+// Visible ASCII without spaces, and not empty, as a header needs it.
+bool is_sendable_key(std::string_view key);
+
 }  // namespace mcpgate::config

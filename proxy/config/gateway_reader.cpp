@@ -10,6 +10,7 @@
 #include "proxy/config/addresses.hpp"
 #include "proxy/config/audit_reader.hpp"
 #include "proxy/config/auto_reader.hpp"
+#include "proxy/config/credentials.hpp"
 #include "proxy/config/monitoring_reader.hpp"
 #include "proxy/config/sign_in_reader.hpp"
 #include "proxy/config/upstream_auth_reader.hpp"
@@ -67,7 +68,7 @@ Key read_key(Reader& reader, Expander& expander, json::Value entry, const Config
   Fields fields(reader, entry);
   Key key = read_key_terms(reader, fields, config);
   const auto secret = expander.text(fields.required("key"), Secrecy::credential);
-  if (secret && (secret->empty() || std::ranges::any_of(*secret, [](char c) { return c <= ' ' || c > '~'; }))) {
+  if (secret && !is_sendable_key(*secret)) {
     reader.fault(fields["key"], secret->empty() ? "the key is empty" : "a key is visible ASCII, without spaces");
   }
   key.secret = secret.value_or("");

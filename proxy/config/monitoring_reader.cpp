@@ -6,6 +6,7 @@
 
 #include "mcp/base64.hpp"
 #include "proxy/config/addresses.hpp"
+#include "proxy/config/credentials.hpp"
 #include "proxy/config/receiver.hpp"
 #include "proxy/config/server_reader.hpp"
 #include "proxy/config/webhook_names.hpp"
@@ -29,8 +30,7 @@ bool read_name_and_type(Reader& reader, Fields& fields, std::span<const std::str
 
 void read_splunk_fields(Reader& reader, Expander& expander, Fields& fields, Sink& sink) {
   const auto token = expander.text(fields.required("token"), Expander::Secrecy::credential);
-  if (token && (token->empty() || std::ranges::any_of(*token, [](char c) { return c <= ' ' || c > '~'; })))
-    reader.fault(fields["token"], "a token is visible ASCII, without spaces");
+  if (token && !is_sendable_key(*token)) reader.fault(fields["token"], "a token is visible ASCII, without spaces");
   sink.receiver.headers["Authorization"] = "Splunk " + token.value_or("");
   sink.index = reader.name(fields["index"], 64);
   if (fields["sourcetype"]) sink.sourcetype = reader.name(fields["sourcetype"], 64);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "policy/rules/blind_spots.hpp"
+#include "policy/user_message.hpp"
 #include "proxy/sessions/memories.hpp"
 
 namespace mcpgate::history {
@@ -16,7 +17,7 @@ constexpr std::size_t most_open_bytes = std::size_t{256} << 10U;
 
 void ReplaySession::add_user_message(json::Value event, const policy::AutoSettings& settings) {
   has_gaps = has_gaps || policy::holds_mask(event["content"].raw());
-  memory.add_user_message(sessions::words_of_message(event["content"]), settings);
+  memory.add_user_message(policy::words_of_message(event["content"]), settings);
 }
 
 void ReplaySession::add_call(json::Value event, const policy::Tool& tool) {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "mcp/json/writer.hpp"
+#include "policy/user_message.hpp"
 #include "proxy/api/ask_routes.hpp"
 #include "proxy/managed/host_tool_call.hpp"
 #include "proxy/managed/recorded_use.hpp"
@@ -160,7 +161,7 @@ class EventBatch {
   void teach(const Lesson& lesson, policy::SessionMemory& memory) const {
     const auto& [event, call] = lesson;
     if (!call)
-      return memory.add_user_message(sessions::words_of_message(event->content),
+      return memory.add_user_message(policy::words_of_message(event->content),
                                      context_.snapshot->config.policy.automatic);
     const json::Document result = json::Document::trusted(readable_result(*event, call->use.kind));
     memory.add_result(*tool_of_use(record_, call->use), call->event["input"], result.root(),

@@ -1,5 +1,6 @@
 #include "proxy/sessions/memories.hpp"
 
+#include "policy/user_message.hpp"
 #include "proxy/events/withheld.hpp"
 #include "proxy/store/labels.hpp"
 
@@ -12,7 +13,8 @@ namespace {
 void recall_event(const store::Event& event, const policy::AutoSettings& settings, policy::SessionMemory& memory) {
   if (event.type == "user.message") {
     const json::Document message = json::Document::parse(event.json).value_or(json::Document());
-    message["content"] ? memory.add_user_message(words_of_message(message["content"]), settings) : memory.mark_lost();
+    message["content"] ? memory.add_user_message(policy::words_of_message(message["content"]), settings)
+                       : memory.mark_lost();
   } else if (event.type == "agent.mcp_tool_use") {
     if (event.json.contains(R"("evaluated_permission":"allow")")) memory.mark_results_lost();
   } else if (event.type == "gateway.resource_read" || event.type == "gateway.prompt_get" ||
@@ -25,14 +27,6 @@ void recall_event(const store::Event& event, const policy::AutoSettings& setting
 }
 
 }  // namespace
-
-std::string words_of_message(json::Value content) {
-  std::string words;
-  for (const json::Value block : content.elements()) {
-    if (block["type"].string() == "text") words.append(words.empty() ? "" : "\n").append(block["text"].string());
-  }
-  return words;
-}
 
 Memories::Memories(store::Store& store, fleet::Fleet& fleet, transport::Workers& workers, const Snapshots& snapshots,
                    std::string_view master_key)

@@ -54,7 +54,4 @@ class Memories {
   std::atomic<std::size_t> bytes_ = 0;
 };
 
-// The text blocks of a `user.message` as the one message that `auto` reads.
-std::string words_of_message(json::Value content);
-
 }  // namespace mcpgate::sessions
